@@ -1,7 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Shared by the scripts that prepare and run the guest.
+# Shared by the scripts that build, lint and test.
 
-CHECKOUT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+CHECKOUT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 CACHE=${OBJARENA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/objarena}
 export CHECKOUT CACHE
 

@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# `make help` lists the targets. All output goes to build/.
+#
+# Each directory describes itself in a build.mk, with paths from the top of the checkout:
+#
+#   $(call program,OUTPUT,INPUTS,PKGS)       Links a program. INPUTS are C files, objects and
+#                                            libraries; PKGS are pkg-config names.
+#   $(call native_test,OUTPUT,INPUTS,PKGS)   The same, with tests/support; `make test` runs it here.
+#   $(call guest_test,OUTPUT,INPUTS,PKGS)    The same; `make test` runs it on each guest kernel.
+#   $(call objects,SOURCES)                  dir/x.c becomes build/obj/dir/x.o.
+#   TARGET: private PKGS += NAME             pkg-config flags, for an object or a link.
+#   TARGET: private LOCAL_CFLAGS += FLAG     Other flags; also LOCAL_LDFLAGS and LOCAL_LDLIBS.
+#   $(COMPILE), $(LINK)                      The recipes, for a rule of the directory's own.
+#
+# A build.mk appends to these lists:
+#
+#   ALL                          What `make` builds, and the guest sees as installed.
+#   NATIVE_TESTS, GUEST_TESTS    Executables that print TAP. The test macros append here.
+#   TEST_HELPERS                 What else the tests need built.
+#   INSTALL, UNINSTALL           Phony targets that `make install` and `make uninstall` run.
+#
+# examples/build.mk defines run-demo, which `make demo` runs once the packages are there.
+
+VERSION := 0.1.0
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+KDIR ?= /lib/modules/$(shell uname -r)/build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+BUILD := build
+ARENACTL := $(BUILD)/bin/arenactl
+LIBOBJARENA_SO := $(BUILD)/lib/libobjarena.so
+LIBOBJARENA_A := $(BUILD)/lib/libobjarena.a
+
+ALL :=
+NATIVE_TESTS :=
+GUEST_TESTS :=
+TEST_HELPERS :=
+INSTALL :=
+UNINSTALL :=
+
+.DEFAULT_GOAL := all
+include scripts/rules.mk
+include $(wildcard $(addsuffix /build.mk,lib tools/arenactl examples \
+	tests tests/lib tests/arenactl tests/system tests/bench))
+
+.PHONY: all user module install install-module uninstall uninstall-module demo clean help \
+	$(INSTALL) $(UNINSTALL)
+
+all: user module
+
+user: $(ALL)
+	@:
+
+ifneq ($(wildcard $(KDIR)/Makefile),)
+module:
+	$(Q)scripts/build-module $(KDIR) $(BUILD)/kmod/host
+
+install-module: module
+	$(Q)$(MAKE) -C $(KDIR) M=$(abspath $(BUILD)/kmod/host) INSTALL_MOD_PATH=$(DESTDIR) \
+		DEPMOD=true modules_install
+	$(if $(DESTDIR),,depmod $(KERNEL_RELEASE))
+else ifeq ($(origin KDIR),file)
+module install-module:
+	@echo "Left out the module: $(KDIR) has no kernel headers. Install" \
+		"linux-headers-$$(uname -r) or set KDIR. 'make demo' and 'make test' need neither." >&2
+else
+module install-module:
+	$(error cannot build the module: KDIR=$(KDIR) has no kernel headers)
+endif
+
+# Debian's kernel.release lacks the ABI suffix that names the directory of modules.
+KERNEL_RELEASE = $(or $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
+	$(KDIR)/include/generated/utsrelease.h 2>/dev/null),$(shell uname -r))
+MODULE_DIR = $(DESTDIR)/lib/modules/$(KERNEL_RELEASE)
+INSTALLED_MODULE = $(wildcard $(MODULE_DIR)/extra/kmod/objarena.ko* \
+	$(MODULE_DIR)/updates/kmod/objarena.ko*)
+REFRESH_LIBRARY_CACHE = $(if $(DESTDIR),,$(if $(filter 0,$(shell id -u)),ldconfig))
+
+install: $(INSTALL) install-module
+	$(REFRESH_LIBRARY_CACHE)
+
+uninstall: $(UNINSTALL) uninstall-module
+	$(REFRESH_LIBRARY_CACHE)
+
+uninstall-module:
+	$(if $(INSTALLED_MODULE),rm $(INSTALLED_MODULE) $(if $(DESTDIR),,&& depmod $(KERNEL_RELEASE)))
+
+# A second make, so that nothing is built before its packages are there.
+demo:
+	$(Q)scripts/install-packages build guest
+	$(Q)$(MAKE) $(PARALLEL) run-demo
+
+clean:
+	rm -rf $(BUILD)
+
+help:
+	@echo 'make              the library, arenactl, and the module for KDIR'
+	@echo 'make install      under DESTDIR and PREFIX; also uninstall'
+	@echo 'make demo         name a leaking line and spill it under a running job'
+	@echo 'make test         all tests; narrow them with KERNELS=, TESTS= and CASES='
+	@echo 'make test-boot    boot each guest kernel 20 times'
+	@echo 'make lint         all linters; narrow them with LINTS= and FILES='
+	@echo 'make format       reformat the C files, or FILES='
+	@echo 'make clean        remove build/'
+	@echo 'V=1 shows the commands, and WERROR=1 makes warnings fatal.'
