@@ -50,8 +50,8 @@ include scripts/rules.mk
 include $(wildcard $(addsuffix /build.mk,lib tools/arenactl examples \
 	tests tests/lib tests/arenactl tests/system tests/bench))
 
-.PHONY: all user module install install-module uninstall uninstall-module demo clean help \
-	$(INSTALL) $(UNINSTALL)
+.PHONY: all user module install install-user install-module uninstall uninstall-module demo clean \
+	help $(INSTALL) $(UNINSTALL)
 
 all: user module
 
@@ -83,7 +83,10 @@ INSTALLED_MODULE = $(wildcard $(MODULE_DIR)/extra/kmod/objarena.ko* \
 	$(MODULE_DIR)/updates/kmod/objarena.ko*)
 REFRESH_LIBRARY_CACHE = $(if $(DESTDIR),,$(if $(filter 0,$(shell id -u)),ldconfig))
 
-install: $(INSTALL) install-module
+install-user: $(INSTALL)
+	@:
+
+install: install-user install-module
 	$(REFRESH_LIBRARY_CACHE)
 
 uninstall: $(UNINSTALL) uninstall-module

@@ -4,6 +4,7 @@
 
 CHECKOUT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 CACHE=${OBJARENA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/objarena}
+PATH=$PATH:/usr/sbin:/sbin
 export CHECKOUT CACHE
 
 say() {
@@ -13,4 +14,9 @@ say() {
 die() {
 	say "$@"
 	exit "${FAILURE_STATUS:-1}"
+}
+
+# pack_cpio DIR: prints DIR as an initramfs.
+pack_cpio() {
+	(cd "$1" && find . -print0 | cpio --quiet --null -o -H newc -R 0:0)
 }
