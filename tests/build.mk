@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+# Included last, when the lists of tests are complete.
+
+KERNELS ?= 6.1 6.12 debug
+BOOTS ?= 20
+export KERNELS TESTS CASES
+
+.PHONY: test test-programs test-boot
+
+# Programs that misbehave on purpose, for the tests of the test tools.
+$(call test_program,$(BUILD)/tests/harness/outcomes,tests/harness/outcomes.c)
+TEST_HELPERS += $(BUILD)/tests/harness/outcomes
+NATIVE_TESTS += tests/harness/tap tests/harness/verdict
+
+# These boot guests of their own.
+BOOTING_TESTS := tests/harness/guest
+
+test:
+	$(Q)scripts/install-packages build guest test $(if $(filter debug,$(KERNELS)),debug-kernel)
+	$(Q)$(MAKE) $(PARALLEL) test-programs
+	$(Q)tests/run --native $(NATIVE_TESTS) --guest $(GUEST_TESTS) --booting $(BOOTING_TESTS)
+
+test-programs: user $(NATIVE_TESTS) $(GUEST_TESTS) $(TEST_HELPERS)
+	@:
+
+test-boot:
+	$(Q)scripts/install-packages build guest $(if $(filter debug,$(KERNELS)),debug-kernel)
+	$(Q)for kernel in $(KERNELS); do for boot in $$(seq $(BOOTS)); do \
+		echo "$$kernel: boot $$boot of $(BOOTS)"; \
+		tests/vm/run --kernel $$kernel -- true </dev/null || exit; \
+	done; done
