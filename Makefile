@@ -48,10 +48,10 @@ UNINSTALL :=
 .DEFAULT_GOAL := all
 include scripts/rules.mk
 include $(wildcard $(addsuffix /build.mk,lib tools/arenactl examples \
-	tests tests/lib tests/arenactl tests/system tests/bench))
+	tests/lib tests/arenactl tests/system tests/bench tests))
 
 .PHONY: all user module install install-user install-module uninstall uninstall-module demo clean \
-	help $(INSTALL) $(UNINSTALL)
+	lint format help $(INSTALL) $(UNINSTALL)
 
 all: user module
 
@@ -99,6 +99,12 @@ uninstall-module:
 demo:
 	$(Q)scripts/install-packages build guest
 	$(Q)$(MAKE) $(PARALLEL) run-demo
+
+lint:
+	$(Q)scripts/lint $(addprefix --only ,$(LINTS)) $(FILES)
+
+format:
+	$(Q)scripts/lint --fix $(FILES)
 
 clean:
 	rm -rf $(BUILD)
