@@ -72,8 +72,10 @@ struct objarena_site {
 	const char *stack;
 };
 
-#define OBJARENA_SITE_INIT(file, line, function) \
-	{ sizeof(struct objarena_site), 0, 0, (file), (line), (function), NULL, NULL }
+#define OBJARENA_SITE_INIT(file, line, function)                                           \
+	{                                                                                  \
+		sizeof(struct objarena_site), 0, 0, (file), (line), (function), NULL, NULL \
+	}
 
 /* A pointer to a static site for this file, line and function. */
 #ifdef __cplusplus

@@ -213,7 +213,8 @@ struct oa_quantity oa_format_size(uint64_t bytes)
 static struct oa_quantity in_two_units(uint64_t ns, uint64_t major, uint64_t minor,
 				       const char names[2])
 {
-	unsigned int first = (unsigned int)(ns / major), second = (unsigned int)(ns % major / minor);
+	unsigned int first = (unsigned int)(ns / major),
+		     second = (unsigned int)(ns % major / minor);
 	struct oa_quantity out;
 
 	if (second)

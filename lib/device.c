@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "device.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdint.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int oa_device_open(void)
+{
+	int fd = open(OBJARENA_DEVICE, O_RDWR | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+void oa_device_close(int fd)
+{
+	close(fd);
+}
+
+static int call(int fd, unsigned int command, void *argument)
+{
+	int result = ioctl(fd, command, argument);
+
+	return result < 0 ? -errno : result;
+}
+
+/* Attaching gives up at any signal, such as a profiler's timer, and so might never finish. */
+static int call_undisturbed(int fd, unsigned int command, void *argument)
+{
+	sigset_t all, saved;
+	int result;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &saved);
+	do /* SIGSTOP cannot be blocked */
+		result = call(fd, command, argument);
+	while (result == -EINTR);
+	pthread_sigmask(SIG_SETMASK, &saved, NULL);
+	return result;
+}
+
+int oa_device_call(int fd, unsigned int command, void *argument)
+{
+	if (command == OBJARENA_IOC_OPEN || command == OBJARENA_IOC_ADOPT)
+		return call_undisturbed(fd, command, argument);
+	return call(fd, command, argument);
+}
+
+/* A kernel without huge pages would not align the mapping by itself. */
+char *oa_device_map(int fd, size_t length, bool writable)
+{
+	int protection = writable ? PROT_READ | PROT_WRITE : PROT_READ;
+	size_t padded = length + OBJARENA_ALIGN_MAX;
+	char *room = mmap(NULL, padded, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *start;
+
+	if (room == MAP_FAILED)
+		return NULL;
+	start = room + -(uintptr_t)room % OBJARENA_ALIGN_MAX;
+	if (mmap(start, length, protection, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED) {
+		int error = errno;
+
+		munmap(room, padded);
+		errno = error;
+		return NULL;
+	}
+	if (start != room)
+		munmap(room, (size_t)(start - room));
+	munmap(start + length, (size_t)(room + padded - (start + length)));
+	return start;
+}
+
+void oa_device_unmap(char *address, size_t length)
+{
+	munmap(address, length);
+}
