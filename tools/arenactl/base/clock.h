@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef ARENACTL_BASE_CLOCK_H
+#define ARENACTL_BASE_CLOCK_H
+
+#include <stdint.h>
+
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+/* Since the epoch. */
+uint64_t wall_clock_ns(void);
+
+/* Returns early when a signal arrives. */
+void sleep_ns(uint64_t ns);
+
+#endif

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A command describes itself, and that one description drives parsing, help and dispatch. */
+#ifndef ARENACTL_COMMAND_H
+#define ARENACTL_COMMAND_H
+
+#include <stddef.h>
+
+#include "base/status.h"
+#include "kernel/device.h"
+#include "model/job.h"
+
+/* What the command line said. Options that the command does not take stay zero. */
+struct arguments {
+	const struct command *command;
+	struct pool *pool; /* lasts as long as the command */
+	char **operands; /* ends with NULL */
+
+	bool json, all, force, dry_run, past, no_follow;
+	struct optional by;
+	const char *output, *extract;
+	struct selector selector;
+	struct settings settings;
+};
+
+struct value_type {
+	const char *name; /* for help: "SIZE" */
+	/* Stores the value in @field. Returns NULL, or what is wrong with @text. */
+	const char *(*read)(const char *text, void *field, struct pool *pool);
+	bool repeats;
+};
+
+struct flag {
+	const char *name; /* NULL ends the array */
+	const struct value_type *type; /* NULL for a bool that takes no value */
+	size_t field;
+	const char *help;
+};
+
+#define FIELD(member) offsetof(struct arguments, member)
+#define JSON_FLAG                                       \
+	{                                               \
+		"json", NULL, FIELD(json), "print JSON" \
+	}
+
+struct command {
+	const char *name;
+	const char *synopsis; /* of its arguments */
+	const char *summary; /* a few words, for the list of commands */
+	const char *description;
+	size_t least_operands, most_operands;
+	const struct flag *flags;
+	bool takes_selectors;
+	enum status (*run)(const struct arguments *arguments);
+};
+
+extern const struct command cat_command, create_command, destroy_command, events_command,
+	inspect_command, pages_command, regions_command, release_command, restore_command,
+	set_command, spill_command, stat_command;
+
+/* Reads the words after the command's name, which is argv[0], and runs it or prints its help. */
+enum status run_command(const struct command *command, int argc, char **argv);
+
+/* Complains, points to the command's help, and returns STATUS_USAGE. */
+enum status bad_usage(const struct arguments *arguments, const char *complaint);
+
+#endif

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "run_job.h"
+
+static enum status run_release(const struct arguments *arguments)
+{
+	return run_job(arguments, OBJARENA_JOB_RELEASE);
+}
+
+static const struct flag flags[] = {
+	{ "dry-run", NULL, FIELD(dry_run), "only say what would happen" },
+	JSON_FLAG,
+	{ 0 },
+};
+
+const struct command release_command = {
+	.name = "release",
+	.synopsis = "ARENA SELECTOR... [OPTION...]",
+	.summary = "drop orphans, for good",
+	.description =
+		"Destroys the selected regions that are orphans: for --idle, or else 60s, only\n"
+		"a ticket or a queue with no live consumer has held them. Their data is lost.\n"
+		"A region that a client holds is never released.",
+	.least_operands = 1,
+	.most_operands = 1,
+	.flags = flags,
+	.takes_selectors = true,
+	.run = run_release,
+};

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "lib/spill_file.h"
+#include "print/describe.h"
+#include "resolve.h"
+#include "settings.h"
+
+static bool changes_more_than_tag_quotas(const struct settings *settings)
+{
+	return settings->budget.given || settings->spill_quota.given ||
+	       settings->client_quota.given || settings->mode.given || settings->gid.given ||
+	       settings->when_full.given || settings->wait_timeout_ns.given || settings->spill_dir;
+}
+
+/* Returns NULL, or why nothing has changed. */
+static const char *set_at_once(uint64_t arena, const struct settings *settings)
+{
+	int fd = -1, err;
+
+	if (settings->spill_dir) {
+		fd = oa_spill_file_open(settings->spill_dir);
+		if (fd < 0)
+			return spill_file_error(settings->spill_dir, fd);
+	}
+	err = device_set(arena, settings, fd);
+	if (fd >= 0)
+		close(fd);
+	return err ? settings_error(settings, err) : NULL;
+}
+
+static enum status run_set(const struct arguments *arguments)
+{
+	const struct settings *settings = &arguments->settings;
+	const struct arena *arena;
+	const char *problem;
+	enum status status;
+	int err;
+
+	if (!changes_more_than_tag_quotas(settings) && !settings->tag_quotas.count)
+		return bad_usage(arguments, "say what to set, with an option such as --budget");
+	status = resolve_arena(arguments->pool, arguments->operands[0], &arena) ?: device_open();
+	if (status)
+		return status;
+
+	problem = set_at_once(arena->id, settings);
+	if (problem)
+		return fail("cannot change arena '%s': %s", describe_arena(arena), problem);
+	err = set_tag_quotas(arena->id, settings);
+	if (err) {
+		complain("cannot set every tag quota of arena '%s': %s", describe_arena(arena),
+			 settings_error(settings, err));
+		return STATUS_IN_PART;
+	}
+	return report_settings(arguments, arena->id);
+}
+
+const struct command set_command = {
+	.name = "set",
+	.synopsis = "ARENA OPTION...",
+	.summary = "change an arena's budget, quotas, spill directory or mode",
+	.description = "Changes the settings that are given, while the arena is in use.",
+	.least_operands = 1,
+	.most_operands = 1,
+	.flags = setting_flags,
+	.run = run_set,
+};

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the commands ask of the module over netlink. Each call returns 0 or -errno, and its result
+ * lives in @pool. ENODEV means that the module is not loaded, and ESTALE that the arena has ended.
+ */
+#ifndef ARENACTL_KERNEL_QUERY_H
+#define ARENACTL_KERNEL_QUERY_H
+
+#include "model/job.h"
+
+int query_arenas(struct pool *pool, struct list *arenas);
+int query_summary(struct pool *pool, uint64_t arena, struct summary *summary);
+
+/* Ignores the selector's byte count. Regions have extents only @with_pages. */
+int query_regions(struct pool *pool, uint64_t arena, const struct selector *selector,
+		  bool with_pages, struct list *regions);
+
+/* The events of @arena, or with 0 of all, since *@cursor, which starts at 0 and is moved on. */
+int query_events(struct pool *pool, uint64_t arena, uint64_t *cursor, struct list *events);
+
+/* Each updates @job, whose arena the caller sets. EPERM unless the caller controls that arena. */
+int job_start(struct job *job, const struct job_request *request);
+int job_poll(struct job *job);
+int job_cancel(struct job *job);
+
+/* Says why one of these calls failed, and what to do about it. */
+const char *query_error(int err);
+
+#endif

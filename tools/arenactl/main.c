@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "command.h"
+#include "print/text.h"
+
+static const struct command *const commands[] = {
+	&stat_command,	  &regions_command, &pages_command,   &events_command,
+	&spill_command,	  &restore_command, &release_command, &cat_command,
+	&inspect_command, &create_command,  &set_command,     &destroy_command,
+};
+
+static void print_help(FILE *stream)
+{
+	fputs("Usage: arenactl COMMAND [ARGUMENT...]\n"
+	      "\n"
+	      "Shows which line holds an arena's memory, and moves that memory to disk.\n"
+	      "\n"
+	      "Commands:\n",
+	      stream);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+	fputs("\n"
+	      "ARENA is NAME (one of your own), USER/NAME or id:N.\n"
+	      "Exit status: 0 done, 1 failed, 2 bad usage, 3 done in part.\n"
+	      "See also 'arenactl COMMAND --help' and 'arenactl --version'.\n",
+	      stream);
+}
+
+static enum status dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr);
+		return STATUS_USAGE;
+	}
+	if (!strcmp(argv[1], "help") && argc > 2)
+		return dispatch(3, (char *[]){ argv[0], argv[2], "--help", NULL });
+	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+		print_help(stdout);
+		return STATUS_DONE;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("arenactl " VERSION);
+		return STATUS_DONE;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(argv[1], commands[i]->name))
+			return run_command(commands[i], argc - 1, argv + 1);
+	complain("unknown command '%s' (see 'arenactl --help')", escaped(argv[1]));
+	return STATUS_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	enum status status;
+
+	/* The output is UTF-8 in any locale, and columns must be measured as such. */
+	if (!setlocale(LC_CTYPE, "C.UTF-8"))
+		setlocale(LC_CTYPE, "");
+
+	status = dispatch(argc, argv);
+	if (fflush(stdout) || ferror(stdout))
+		status = fail("cannot write the output: %s", strerror(errno));
+	text_forget();
+	return status;
+}

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "print/names.h"
+
+#include <string.h>
+
+#include "model/group.h"
+
+#define DEFINE_NAMES(name, ...)                                    \
+	static const char *const name##_words[] = { __VA_ARGS__ }; \
+	const struct names name##_names = { name##_words, ARRAY_SIZE(name##_words) }
+
+/* clang-format off */
+DEFINE_NAMES(event,
+	[OBJARENA_EVENT_REFUSED] = "refused",
+	[OBJARENA_EVENT_LONG_WAIT] = "long_wait",
+	[OBJARENA_EVENT_SPILL] = "spill",
+	[OBJARENA_EVENT_AUTO_SPILL] = "auto_spill",
+	[OBJARENA_EVENT_DEATH] = "death",
+	[OBJARENA_EVENT_WRITE_ERROR] = "write_error",
+	[OBJARENA_EVENT_READ_ERROR] = "read_error");
+
+DEFINE_NAMES(grouping,
+	[BY_SITE] = "site",
+	[BY_OWNER] = "owner",
+	[BY_HOLDER] = "holder",
+	[BY_CGROUP] = "cgroup",
+	[BY_STATE] = "state");
+
+DEFINE_NAMES(hold,
+	[OBJARENA_HOLD_CLIENT] = "hold",
+	[OBJARENA_HOLD_INHERITED] = "inherited",
+	[OBJARENA_HOLD_TICKET] = "ticket",
+	[OBJARENA_HOLD_STANDING_TICKET] = "standing_ticket",
+	[OBJARENA_HOLD_QUEUE] = "queue",
+	[OBJARENA_HOLD_PIN] = "pin");
+
+DEFINE_NAMES(job,
+	[OBJARENA_JOB_SPILL] = "spill",
+	[OBJARENA_JOB_RESTORE] = "restore",
+	[OBJARENA_JOB_RELEASE] = "release");
+
+DEFINE_NAMES(limit,
+	[OBJARENA_LIMIT_BUDGET] = "budget",
+	[OBJARENA_LIMIT_CLIENT_QUOTA] = "client_quota",
+	[OBJARENA_LIMIT_TAG_QUOTA] = "tag_quota",
+	[OBJARENA_LIMIT_CGROUP] = "cgroup",
+	[OBJARENA_LIMIT_HOST] = "host",
+	[OBJARENA_LIMIT_SPILL_QUOTA] = "spill_quota",
+	[OBJARENA_LIMIT_DISK] = "disk",
+	[OBJARENA_LIMIT_NO_SPILL_FILE] = "no_spill_file",
+	[OBJARENA_LIMIT_UNSPILLABLE] = "unspillable",
+	[OBJARENA_LIMIT_SPILL_ERROR] = "spill_error",
+	[OBJARENA_LIMIT_ADDRESS_SPACE] = "address_space",
+	[OBJARENA_LIMIT_QUEUE] = "queue");
+
+DEFINE_NAMES(state,
+	[STATE_UNPINNED] = "unpinned",
+	[STATE_PINNED] = "pinned",
+	[STATE_SPILLED] = "spilled",
+	[STATE_WARM] = "warm");
+
+DEFINE_NAMES(when_full,
+	[OBJARENA_IOC_FULL_FAIL] = "fail",
+	[OBJARENA_IOC_FULL_WAIT] = "wait",
+	[OBJARENA_IOC_FULL_SPILL] = "spill");
+/* clang-format on */
+
+const char *name_of(const struct names *names, unsigned int value)
+{
+	return value < names->count && names->words[value] ? names->words[value] : "unknown";
+}
+
+bool value_of(const struct names *names, const char *word, unsigned int *value)
+{
+	for (*value = 0; *value < names->count; ++*value)
+		if (names->words[*value] && !strcmp(names->words[*value], word))
+			return true;
+	return false;
+}
