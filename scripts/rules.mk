@@ -16,7 +16,7 @@ BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Iinclude/uapi -pthread \
 # Only recipes expand this, so a package may be installed after make has started.
 pkg_config = $(if $(strip $(PKGS)),$(shell $(PKG_CONFIG) $1 $(PKGS))$(if \
 	$(filter-out 0,$(.SHELLSTATUS)),$(error cannot build $@: a library is missing \
-	(on Debian, run 'scripts/install-packages build test'))))
+	(on Debian, run 'scripts/install-packages build test bench'))))
 
 COMPILE_FLAGS = $(BASE_CFLAGS) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags)) \
 	$(LOCAL_CFLAGS) $(CPPFLAGS) $(CFLAGS)

@@ -16,7 +16,7 @@ NATIVE_TESTS += tests/harness/tap tests/harness/verdict
 BOOTING_TESTS := tests/harness/guest
 
 test:
-	$(Q)scripts/install-packages build guest test $(if $(filter debug,$(KERNELS)),debug-kernel)
+	$(Q)scripts/install-packages build guest test bench $(if $(filter debug,$(KERNELS)),debug-kernel)
 	$(Q)$(MAKE) $(PARALLEL) test-programs
 	$(Q)tests/run --native $(NATIVE_TESTS) --guest $(GUEST_TESTS) --booting $(BOOTING_TESTS)
 
