@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Spill, restore and release through netlink, without the cost of starting arenactl. */
+#ifndef TESTS_SYSTEM_SUPPORT_JOB_H
+#define TESTS_SYSTEM_SUPPORT_JOB_H
+
+#include "netlink.h"
+
+/* Add selectors and flags to the result. */
+struct request job_request(uint64_t arena_id, enum objarena_job_kind kind);
+
+/* Starts the job, polls it until it is done, and returns its last JOB record. */
+struct record job_run(struct netlink *link, struct request *request);
+
+/* Each acts on the whole arena, pinned pages included, and returns the bytes that it moved. */
+uint64_t spill_all(uint64_t arena_id);
+uint64_t restore_all(uint64_t arena_id);
+
+#endif
