@@ -13,8 +13,10 @@ $(LIB_OBJECTS): private LOCAL_CFLAGS += $(LIB_CFLAGS)
 $(LIB_OBJECTS) $(BUILD)/lib/$(LIB_FILE): private PKGS += $(LIB_PKGS)
 
 # nodelete: after dlclose() the janitor may still run, and threads still exit through the library.
-$(BUILD)/lib/$(LIB_FILE): private LOCAL_LDFLAGS += -shared -Wl,-soname,$(LIB_SONAME) \
-	-Wl,--version-script=lib/libobjarena.map -Wl,-Bsymbolic-functions -Wl,-z,defs -Wl,-z,nodelete
+LIB_LDFLAGS := -shared -Wl,--version-script=lib/libobjarena.map -Wl,-Bsymbolic-functions \
+	-Wl,-z,defs -Wl,-z,nodelete
+
+$(BUILD)/lib/$(LIB_FILE): private LOCAL_LDFLAGS += $(LIB_LDFLAGS) -Wl,-soname,$(LIB_SONAME)
 $(BUILD)/lib/$(LIB_FILE): $(LIB_OBJECTS) lib/libobjarena.map
 	$(LINK)
 
