@@ -115,6 +115,7 @@ help:
 	@echo 'make demo         name a leaking line and spill it under a running job'
 	@echo 'make test         all tests; narrow them with KERNELS=, TESTS= and CASES='
 	@echo 'make test-boot    boot each guest kernel 20 times'
+	@echo 'make bench        measure beside the peers; narrow it with BENCHES='
 	@echo 'make lint         all linters; narrow them with LINTS= and FILES='
 	@echo 'make format       reformat the C files, or FILES='
 	@echo 'make clean        remove build/'

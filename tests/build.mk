@@ -13,7 +13,7 @@ TEST_HELPERS += $(BUILD)/tests/harness/outcomes
 NATIVE_TESTS += tests/harness/tap tests/harness/verdict
 
 # These boot guests of their own.
-BOOTING_TESTS := tests/harness/guest
+BOOTING_TESTS += tests/harness/guest
 
 test:
 	$(Q)scripts/install-packages build guest test bench $(if $(filter debug,$(KERNELS)),debug-kernel)

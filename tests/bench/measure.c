@@ -66,6 +66,11 @@ static double quantile(const double *values, unsigned int count, double fraction
 	return sorted[below] + (position - below) * (sorted[below + 1] - sorted[below]);
 }
 
+double median_cost(const struct contender *contender)
+{
+	return quantile(contender->costs, contender->rounds, 0.5);
+}
+
 static json_object *number(double value)
 {
 	char text[32];
@@ -86,8 +91,7 @@ static json_object *describe_contender(const struct contender *contender)
 	for (unsigned int i = 0; i < contender->rounds; i++)
 		json_object_array_add(costs, number(contender->costs[i]));
 	add_text(object, "name", contender->name);
-	json_object_object_add(object, "median",
-			       number(quantile(contender->costs, contender->rounds, 0.5)));
+	json_object_object_add(object, "median", number(median_cost(contender)));
 	json_object_object_add(object, "costs", costs);
 	return object;
 }

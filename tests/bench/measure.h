@@ -41,6 +41,8 @@ struct contender {
  */
 void race(struct contender *contenders, size_t count, unsigned int rounds);
 
+double median_cost(const struct contender *contender);
+
 enum goal {
 	COST_ONLY, /* no target: reports the subject's cost over the peer's */
 	COST_AT_MOST,
