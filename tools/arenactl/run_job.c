@@ -21,13 +21,13 @@
 static int follow(struct job *job, const struct job_request *request)
 {
 	struct screen screen = screen_of(stderr);
-	bool progress = false, cancelling = false;
+	bool progress = false;
 	uint64_t interval = FIRST_POLL_NS;
 	int err = job_start(job, request);
 
 	while (!err && !job->done) {
-		if (interrupted() && !cancelling) {
-			cancelling = true;
+		if (interrupted() && !job->stopping) {
+			job->stopping = true;
 			interval = FIRST_POLL_NS;
 			err = job_cancel(job);
 			continue;

@@ -40,6 +40,7 @@ struct site_share {
 struct job {
 	const struct arena *arena;
 	uint64_t id;
+	bool stopping; /* it has been asked to */
 	bool done, cancelled;
 	struct job_counts counts;
 	int error; /* a positive errno, or 0 */

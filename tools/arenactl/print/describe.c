@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "print/describe.h"
 
+#include <errno.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/param.h>
@@ -162,4 +163,9 @@ const char *describe_refusal(const struct refusal *refusal)
 		return reason;
 	return textf("%s (%s of %s used)", reason, size_text(refusal->used),
 		     size_text(refusal->allowed));
+}
+
+const char *describe_error(int error)
+{
+	return error == EBADMSG ? "bad checksum" : strerror(error);
 }

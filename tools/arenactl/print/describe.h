@@ -30,4 +30,7 @@ const char *describe_crowd(const struct crowd *crowd, size_t width);
 /* "the spill quota has no room (64 MiB of 64 MiB used)" */
 const char *describe_refusal(const struct refusal *refusal);
 
+/* @error is the positive errno of a spill or a restore. */
+const char *describe_error(int error);
+
 #endif

@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <string.h>
-
 #include "print/describe.h"
 #include "print/fields.h"
 #include "print/names.h"
@@ -25,15 +22,15 @@ static const char *spill_story(const struct event *event)
 
 	if (event->refusal.limit)
 		return textf("%s, and stopped: %s", story, describe_refusal(&event->refusal));
-	return event->error ? textf("%s, and met an error: %s", story, strerror(event->error)) :
-			      story;
+	return event->error ?
+		       textf("%s, and met an error: %s", story, describe_error(event->error)) :
+		       story;
 }
 
 static const char *error_story(const struct event *event, const char *consequence)
 {
 	return textf("%s of region %s, made at %s: %s; %s", size_text(event->bytes),
-		     number_text(event->region), where(event),
-		     event->error == EBADMSG ? "bad checksum" : strerror(event->error),
+		     number_text(event->region), where(event), describe_error(event->error),
 		     consequence);
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a spill, restore or release did, and what it left. */
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -32,8 +31,8 @@ void print_job_progress(const struct screen *screen, const struct job_request *r
 		if (request->selector.bytes.given)
 			total = MIN(total, request->selector.bytes.value);
 		line = textf("%s: %s, %s of %s", describe_arena(job->arena),
-			     verbs[request->kind].doing, size_text(job->counts.moved),
-			     size_text(total));
+			     job->stopping ? "stopping" : verbs[request->kind].doing,
+			     size_text(job->counts.moved), size_text(total));
 	}
 	fprintf(screen->stream, "\r\033[K%s", cut_end(line, screen->width - 1));
 	fflush(screen->stream);
@@ -90,7 +89,8 @@ static void print_obstacles(const struct screen *screen, const struct job_reques
 	const struct optional *idle = &request->selector.idle_ns;
 	uint64_t idle_ns = idle->given ? idle->value :
 					 OBJARENA_DEFAULT_IDLE_SECONDS * NS_PER_SECOND;
-	const char *error = textf("%s (see 'arenactl events --no-follow')", strerror(job->error));
+	const char *error = textf("%s (see 'arenactl events --no-follow')",
+				  describe_error(job->error));
 
 	print_left(screen, counts->left_pinned, "pinned (add --force to spill it too)");
 	print_left(screen, counts->left_busy,
