@@ -4,6 +4,11 @@
 
 #include "command.h"
 
+#define DRY_RUN_FLAG                                                          \
+	{                                                                     \
+		"dry-run", NULL, FIELD(dry_run), "only say what would happen" \
+	}
+
 /* All of spill, restore and release: runs a job in each arena in turn, and reports. */
 enum status run_job(const struct arguments *arguments, enum objarena_job_kind kind);
 

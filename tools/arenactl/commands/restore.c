@@ -7,7 +7,7 @@ static enum status run_restore(const struct arguments *arguments)
 }
 
 static const struct flag flags[] = {
-	{ "dry-run", NULL, FIELD(dry_run), "only say what would happen" },
+	DRY_RUN_FLAG,
 	JSON_FLAG,
 	{ 0 },
 };

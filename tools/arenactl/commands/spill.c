@@ -8,7 +8,7 @@ static enum status run_spill(const struct arguments *arguments)
 
 static const struct flag flags[] = {
 	{ "force", NULL, FIELD(force), "spill pinned pages too" },
-	{ "dry-run", NULL, FIELD(dry_run), "only say what would happen" },
+	DRY_RUN_FLAG,
 	JSON_FLAG,
 	{ 0 },
 };

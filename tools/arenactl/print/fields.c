@@ -21,7 +21,7 @@ void site_fields(json *object, const struct site *site)
 	put_bool(object, "user_frame", !site->not_user);
 }
 
-void stack_field(json *object, const struct site *site)
+static void stack_field(json *object, const struct site *site)
 {
 	json *frames = put_array(object, "stack");
 
@@ -42,6 +42,18 @@ void client_fields(json *object, const struct holder *client)
 	put_number(object, "uid", client->uid);
 	put_text(object, "cgroup", client->cgroup->path);
 	put_bool(object, "alive", !client->gone);
+}
+
+void region_fields(json *object, const struct region *region)
+{
+	put_number(object, "id", region->id);
+	put_number(object, "requested_bytes", region->bytes);
+	put_nonzero(object, "slot_bytes", region->slot_size);
+	put_number(object, "spilled_bytes", region->spilled);
+	put_seconds(object, "age_seconds", region->age_ns);
+	site_fields(put_object(object, "site"), region->site);
+	stack_field(object, region->site);
+	client_fields(put_object(object, "owner"), region->owner);
 }
 
 void holder_fields(json *object, const struct holder *holder)

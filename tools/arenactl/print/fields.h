@@ -7,8 +7,10 @@
 
 void arena_name_fields(json *object, const struct arena *arena);
 void site_fields(json *object, const struct site *site);
-void stack_field(json *object, const struct site *site);
 void client_fields(json *object, const struct holder *client);
+
+/* What is known of a region both in the ledger and in a saved file. */
+void region_fields(json *object, const struct region *region);
 
 /* "client" and "queue", of which one is null; both are, if @holder is NULL. */
 void holder_fields(json *object, const struct holder *holder);

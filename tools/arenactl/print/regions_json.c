@@ -27,20 +27,13 @@ static json *region_object(const struct region *region)
 {
 	json *object = new_object();
 
-	put_number(object, "id", region->id);
+	region_fields(object, region);
 	put_number(object, "offset", region->offset);
 	put_number(object, "bytes", region->length);
-	put_number(object, "requested_bytes", region->bytes);
-	put_nonzero(object, "slot_bytes", region->slot_size);
-	site_fields(put_object(object, "site"), region->site);
-	stack_field(object, region->site);
-	client_fields(put_object(object, "owner"), region->owner);
 	put_text(object, "cgroup", region->cgroup->path);
 	put_number(object, "resident_bytes", region->resident);
-	put_number(object, "spilled_bytes", region->spilled);
 	put_number(object, "pinned_bytes", region->pinned);
 	put_number(object, "busy_bytes", region->busy);
-	put_seconds(object, "age_seconds", region->age_ns);
 	put_seconds(object, "idle_seconds", region->idle_ns);
 	if (region->orphan)
 		put_seconds(object, "orphan_seconds", region->orphan_ns);

@@ -64,19 +64,11 @@ void print_saved(const struct screen *screen, const struct saved_file *file)
 
 static json *saved_object(const struct saved_region *saved)
 {
-	const struct region *region = &saved->region;
 	json *object = new_object();
 
-	put_number(object, "id", region->id);
+	region_fields(object, &saved->region);
 	put_text(object, "state", state_words[saved->state]);
 	put_text(object, "reason", saved->reason);
-	put_number(object, "requested_bytes", region->bytes);
-	put_nonzero(object, "slot_bytes", region->slot_size);
-	put_number(object, "spilled_bytes", region->spilled);
-	put_seconds(object, "age_seconds", region->age_ns);
-	site_fields(put_object(object, "site"), region->site);
-	stack_field(object, region->site);
-	client_fields(put_object(object, "owner"), region->owner);
 	return object;
 }
 
