@@ -17,6 +17,7 @@
  *		ASSERT_PATTERN(block, size, 1);
  *	child_join(reader);
  */
+/* NOLINTNEXTLINE(bugprone-infinite-loop) */
 #define CHILD(pid) for ((pid) = child_fork(); !(pid); _exit(0))
 
 pid_t child_fork(void);

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Forced spills that race with restores and with writers. */
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include "support/churn.h"
+#include "support/system.h"
+
+#define PROCESSES 3
+#define THREADS 2
+#define WRITERS (PROCESSES * THREADS)
+
+/*
+ * Each writer counts its sweeps in a word of its own on every page. So a write that is lost stays
+ * lost, whenever that happens: no later write makes up for it.
+ */
+struct page {
+	volatile uint64_t sweeps[WRITERS];
+	char padding[PAGE - WRITERS * sizeof(uint64_t)];
+};
+
+static struct page *pages;
+static size_t page_count;
+
+static struct {
+	atomic_bool stopping;
+	atomic_int next_writer;
+	uint64_t sweeps[WRITERS];
+} * race;
+
+static void *write_until_stopped(void *unused)
+{
+	int writer = race->next_writer++;
+	unsigned int seed = writer;
+
+	while (!race->stopping) {
+		size_t first = rand_r(&seed);
+
+		for (size_t i = 0; i < page_count; i++)
+			pages[(first + i) % page_count].sweeps[writer]++;
+		race->sweeps[writer]++;
+		usleep(rand_r(&seed) % 1000);
+	}
+	return unused;
+}
+
+static void run_writers(void)
+{
+	pthread_t threads[THREADS];
+
+	for (int i = 0; i < THREADS; i++)
+		ck_assert(!pthread_create(&threads[i], NULL, write_until_stopped, NULL));
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static void assert_no_update_lost(unsigned int spills)
+{
+	uint64_t made = 0, lost = 0;
+
+	for (int writer = 0; writer < WRITERS; writer++) {
+		ck_assert_uint_gt(race->sweeps[writer], 0);
+		for (size_t i = 0; i < page_count; i++) {
+			made += race->sweeps[writer];
+			lost += labs((long)(race->sweeps[writer] - pages[i].sweeps[writer]));
+		}
+	}
+	test_note("%lu of %lu updates lost in %u spills", lost, made, spills);
+	ck_assert_uint_eq(lost, 0);
+}
+
+static void race_spills(size_t size, unsigned int spills)
+{
+	struct objarena *arena = open_arena();
+	struct churn *spiller, *restorer;
+	pid_t writers[PROCESSES];
+
+	page_count = size / PAGE;
+	pages = MUST(objarena_calloc(arena, page_count, PAGE));
+	OK(objarena_pin(arena, pages, PAGE));
+	race = shared_memory(sizeof(*race));
+	for (int i = 0; i < PROCESSES; i++)
+		CHILD(writers[i])
+			run_writers();
+	spiller = churn_start(id_of(arena), OBJARENA_JOB_SPILL);
+	restorer = churn_start(id_of(arena), OBJARENA_JOB_RESTORE);
+
+	for (unsigned int seen = 0; seen < spills; seen = spiller->moves) {
+		sleep_ms(100);
+		WAIT_UNTIL(spiller->moves > seen);
+	}
+
+	churn_stop(spiller);
+	churn_stop(restorer);
+	race->stopping = true;
+	for (int i = 0; i < PROCESSES; i++)
+		child_join(writers[i]);
+	test_note("%u restore jobs came before any fault", restorer->moves);
+	assert_no_update_lost(spiller->moves);
+	ck_assert_int_eq(json_int(books_of(id_of(arena)), "resident_bytes"), size);
+}
+
+/* Five pages are two folios, so a spill also meets a region that is partly back. */
+TEST(racing_spills_lose_no_update, .timeout = 900)
+{
+	race_spills(5 * PAGE, 3000);
+}
+
+TEST(racing_spills_of_a_huge_folio_lose_no_update, .timeout = 300)
+{
+	race_spills(HUGE_PAGE, 50);
+}
