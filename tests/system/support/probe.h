@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Quick looks at what goes on, which disturb nothing. */
+#ifndef TESTS_SYSTEM_SUPPORT_PROBE_H
+#define TESTS_SYSTEM_SUPPORT_PROBE_H
+
+#include <objarena.h>
+
+#include "netlink.h"
+
+/* One attribute of the ARENA record. */
+uint64_t figure_of(struct objarena *arena, enum objarena_attribute attribute);
+
+/* The last REGION record of those made in @file. */
+struct record region_from(struct objarena *arena, const char *file);
+
+/* Returns once @pid sleeps interruptibly in that ioctl. */
+void await_sleep_in(pid_t pid, unsigned int command);
+
+/* What has been written to the file so far, without moving its offset. */
+char *peek_descriptor(int fd);
+
+#endif
