@@ -265,15 +265,16 @@ struct objarena_ioc_site {
  * One of the caller's holds. The module fills in all of it when it hands one out. As input:
  *
  * @offset: where the block starts. A slab's first slot differs from the slab by the flag SMALL.
- * @hold: which hold is meant. With 0, the newest whose WRITABLE flag is as given, or else the
- *	newest. A fork's holds keep their ids.
+ * @hold: which hold is meant. With 0, the oldest whose WRITABLE flag is as given, or else the
+ *	oldest. A fork's holds keep their ids.
  * @length: read only with ENTER.
  *
  * Slots are the library's business until one must cross a process boundary. Then a client that
  * holds the slab passes SMALL | ENTER with the slot's @length to SHARE, SEND, HOLD or PIN, and the
  * call first gives it a writable hold on that slot, at the slab's site. A call that fails gives
- * none. A slot that the slab's owner entered is not its own again until the last hold is dropped,
- * which it learns from RETURNED on its own RELEASE, or else from COLLECT.
+ * none; EEXIST if the slot is in the ledger with another length. A slot that the slab's owner
+ * entered is not its own again until the last hold is dropped, which it learns from RETURNED on its
+ * own RELEASE, or else from COLLECT.
  */
 struct objarena_ioc_block {
 	__u64 offset;

@@ -9,9 +9,11 @@
  * Sizes are bytes, and times are nanoseconds before the reply. Pids, uids and cgroup paths are as
  * the sender of the request sees them; a pid that it cannot see is 0. Text is the user's own bytes.
  *
- * An arena that the sender may not read does not exist for it. Errors carry an extended ack:
- * ESTALE for an id that names nothing, EPERM for a job that the sender may not run, EOPNOTSUPP for
- * an unknown flag, ERANGE for a value out of bounds, and EINVAL for other malformed requests.
+ * An arena that the sender may not read does not exist for it. The errors are ESTALE for an id
+ * that names nothing, EPERM for a job that the sender may not run, EOPNOTSUPP for an unknown
+ * command, ERANGE for a value out of bounds, and EINVAL for an unknown, missing or malformed
+ * attribute. They carry an extended ack, but for a dump on Linux 6.1. A dump that fails on the way
+ * has its error in NLMSG_DONE.
  *
  * Requests
  * --------
@@ -30,7 +32,7 @@
  *	The events since CURSOR that are still kept, and last a CURSOR record for the next request.
  *	Each arena that has any sends its ARENA record and then its EVENT records, oldest first, each
  *	followed by its CULPRIT and their HOLDING records. While somebody polls, the events of an
- *	arena that has ended stay for 5 s.
+ *	arena that has ended stay for 2 s.
  *
  * JOB_START: ARENA_ID, JOB_KIND, [a selector], [GOAL_BYTES], [FORCE], [DRY_RUN]
  * JOB_POLL, JOB_CANCEL: ARENA_ID, JOB_ID

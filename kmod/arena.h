@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef OBJARENA_ARENA_H
+#define OBJARENA_ARENA_H
+
+/*
+ * Lock order, outermost first:
+ *
+ *	mmap_lock, or a VMA's lock
+ *	mapping->invalidate_lock	shared by a fault while it maps; see oa_pagecache_fence()
+ *	arena->lock			the whole ledger, with the state of each page
+ *	the registry's lock; a folio's lock
+ *	mapping->i_mmap_rwsem
+ *
+ * Nothing touches user memory or the spill file under any of the module's locks, and only workers
+ * touch that file. So a slow disk stalls those who need its pages, and nobody else. Code under
+ * arena->lock allocates memory, so the shrinker only ever tries that lock.
+ */
+
+#include "autospill.h"
+#include "event.h"
+#include "extent.h"
+#include "idle.h"
+#include "ledger.h"
+#include "spill_file.h"
+
+#include <linux/kref.h>
+#include <linux/pagemap.h>
+
+/* Huge folios have a zone of their own, as a PMD can map only where no page table has been. */
+enum oa_zone_kind {
+	OA_ZONE_SLAB,
+	OA_ZONE_SMALL,
+	OA_ZONE_HUGE,
+	OA_NR_ZONES,
+};
+
+/* Each way of waiting has a line, so that nobody waits behind a need that is not their own. */
+enum oa_room_line {
+	OA_LINE_WAIT, /* for the budget, in order */
+	OA_LINE_SPILL, /* for the budget, in order */
+	OA_LINE_OWN_LIMIT, /* each for its own quota or cgroup */
+	OA_NR_LINES,
+};
+
+struct oa_arena {
+	/* Constant. @refs keeps the struct, and @users keeps the arena alive. */
+	struct kref refs;
+	u64 id;
+	u64 created;
+	kuid_t uid;
+	struct ns_common *ipc_ns;
+	char name[OBJARENA_NAME_SIZE];
+	struct address_space *mapping;
+	unsigned long span;
+	struct workqueue_struct *readers; /* restores, so that they never queue behind a write */
+	struct workqueue_struct *workers;
+	struct work_struct release_work;
+	struct delayed_work linger_work;
+	wait_queue_head_t page_wait;
+
+	/* Written under @lock, and read without it too. */
+	kgid_t gid;
+	umode_t mode;
+	bool named;
+	bool ended;
+	enum objarena_ioc_when_full when_full;
+
+	/* The rest, and all that it leads to, is under @lock. */
+	struct mutex lock;
+	unsigned long users; /* clients, a persistent name, and opens in progress */
+	bool persistent;
+
+	unsigned long budget;
+	unsigned long client_quota;
+	s64 wait_timeout_ms;
+
+	/* resident = totals.resident + warm; admission keeps resident + reserved <= budget */
+	struct oa_totals totals;
+	unsigned long warm;
+	unsigned long dying; /* the part of @warm that is being given back */
+	unsigned long reserved; /* for allocations and restores in progress */
+	unsigned long peak;
+	u64 overshoots;
+	unsigned long peak_overshoot;
+	u64 refusals;
+	u64 wait_ns;
+	struct list_head room_lines[OA_NR_LINES];
+
+	struct oa_zone zones[OA_NR_ZONES];
+	struct list_head warm_regions; /* oldest first */
+	struct list_head dead_regions; /* empty whenever the lock is free */
+	struct list_head holders;
+	struct list_head queues;
+	struct list_head jobs;
+	struct rb_root sites;
+	struct rb_root tags;
+	struct rb_root tickets;
+	struct xarray cgroups;
+	unsigned int nr_clients;
+	unsigned int nr_sites;
+	unsigned int nr_holds;
+	unsigned int nr_queues;
+
+	u32 last_site_id;
+	u64 last_cgroup_id;
+	u64 last_holder_id;
+	u64 last_region_id;
+	u64 last_hold_id;
+	u64 last_job_id;
+
+	struct oa_idle idle;
+	struct oa_spill_file spill;
+	struct oa_autospill autospill;
+	struct oa_events events;
+};
+
+static inline unsigned long oa_arena_resident(const struct oa_arena *arena)
+{
+	return arena->totals.resident + arena->warm;
+}
+
+/* By how much @pages more would exceed the budget, even with every warm page gone. */
+static inline long oa_arena_excess(const struct oa_arena *arena, unsigned long pages)
+{
+	return arena->totals.resident + arena->reserved + pages - arena->budget;
+}
+
+static inline struct oa_arena *oa_arena_get(struct oa_arena *arena)
+{
+	kref_get(&arena->refs);
+	return arena;
+}
+
+static inline void oa_arena_lock(struct oa_arena *arena)
+{
+	mutex_lock(&arena->lock);
+}
+
+void oa_arena_unlock(struct oa_arena *arena);
+void oa_arena_put(struct oa_arena *arena);
+
+struct oa_arena *oa_arena_create(const char *name, unsigned long budget);
+void oa_arena_unuse(struct oa_arena *arena);
+void oa_arena_destroy(struct oa_arena *arena);
+void oa_arena_wake(struct oa_arena *arena);
+
+#endif

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Whom pages are charged to, and whether there is room to charge more. */
+
+#include "cgroup.h"
+#include "arena.h"
+#include "shrinker.h"
+
+#include <linux/sched/mm.h>
+
+static struct kmem_cache *cgroup_cache;
+
+static struct oa_cgroup *new_cgroup(struct oa_arena *arena, struct mem_cgroup *memcg)
+{
+	struct oa_cgroup *cgroup;
+	u32 slot;
+
+	cgroup = kmem_cache_alloc_lru(cgroup_cache, &oa_shrinker_lru, OA_GFP_FORCED | __GFP_ZERO);
+	if (!cgroup)
+		return NULL;
+	if (xa_alloc(&arena->cgroups, &slot, cgroup, XA_LIMIT(1, U16_MAX), OA_GFP_FORCED)) {
+		kmem_cache_free(cgroup_cache, cgroup);
+		return NULL;
+	}
+	if (memcg)
+		css_get(&memcg->css);
+	cgroup->arena = arena;
+	cgroup->memcg = memcg;
+	cgroup->id = ++arena->last_cgroup_id;
+	cgroup->slot = slot;
+	INIT_LIST_HEAD(&cgroup->shrinker_link);
+	list_lru_add_obj(&oa_shrinker_lru, &cgroup->shrinker_link);
+	return cgroup;
+}
+
+static struct oa_cgroup *find_cgroup(struct oa_arena *arena, struct mem_cgroup *memcg)
+{
+	struct oa_cgroup *cgroup;
+	unsigned long slot;
+
+	xa_for_each(&arena->cgroups, slot, cgroup)
+		if (cgroup->memcg == memcg)
+			return cgroup;
+	return NULL;
+}
+
+/* Returns a reference to the caller's account. @likely, if given, saves a search. */
+struct oa_cgroup *oa_cgroup_current(struct oa_arena *arena, struct oa_cgroup *likely)
+{
+	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(current->mm);
+	struct oa_cgroup *cgroup = likely;
+
+	lockdep_assert_held(&arena->lock);
+	if (!cgroup || cgroup->memcg != memcg)
+		cgroup = find_cgroup(arena, memcg) ?: new_cgroup(arena, memcg);
+	mem_cgroup_put(memcg);
+	return cgroup ? oa_cgroup_get(cgroup) : NULL;
+}
+
+static void free_if_unused(struct oa_cgroup *cgroup)
+{
+	lockdep_assert_held(&cgroup->arena->lock);
+	if (cgroup->refs || cgroup->charged)
+		return;
+	list_lru_del_obj(&oa_shrinker_lru, &cgroup->shrinker_link);
+	xa_erase(&cgroup->arena->cgroups, cgroup->slot);
+	mem_cgroup_put(cgroup->memcg);
+	kmem_cache_free(cgroup_cache, cgroup);
+}
+
+void oa_cgroup_put(struct oa_cgroup *cgroup)
+{
+	if (!cgroup)
+		return;
+	cgroup->refs--;
+	free_if_unused(cgroup);
+}
+
+void oa_cgroup_charge(struct oa_cgroup *cgroup, long pages)
+{
+	cgroup->charged += pages;
+	free_if_unused(cgroup);
+}
+
+/* Past memory.high, pages that cannot be reclaimed would throttle the cgroup without end. */
+static unsigned long memcg_limit(struct mem_cgroup *memcg)
+{
+	return min(READ_ONCE(memcg->memory.max), READ_ONCE(memcg->memory.high));
+}
+
+/* The smaller of RAM and the caller's cgroup limit. */
+unsigned long oa_memory_limit(void)
+{
+	struct mem_cgroup *own = get_mem_cgroup_from_mm(current->mm), *memcg;
+	unsigned long limit = totalram_pages();
+
+	for (memcg = own; memcg; memcg = parent_mem_cgroup(memcg))
+		limit = min(limit, memcg_limit(memcg));
+	mem_cgroup_put(own);
+	return limit;
+}
+
+/* What is left for the heaps, page tables and stacks of everything else under @limit. */
+static unsigned long margin(unsigned long limit)
+{
+	return min(clamp(limit / 32, oa_pages(SZ_32M), oa_pages(SZ_1G)), limit / 4);
+}
+
+static unsigned long file_pages(struct mem_cgroup *memcg)
+{
+	unsigned long pages = 0;
+	int node, zone;
+
+	for_each_node_state(node, N_MEMORY) {
+		struct lruvec *lruvec = &memcg->nodeinfo[node]->lruvec;
+
+		for (zone = 0; zone < MAX_NR_ZONES; zone++)
+			pages += mem_cgroup_get_zone_lru_size(lruvec, LRU_INACTIVE_FILE, zone) +
+				 mem_cgroup_get_zone_lru_size(lruvec, LRU_ACTIVE_FILE, zone);
+	}
+	return pages;
+}
+
+/* The usage less the page cache. The kernel's own statistics are not exported, and lag. */
+static unsigned long unreclaimable(struct mem_cgroup *memcg)
+{
+	unsigned long usage = page_counter_read(&memcg->memory), cache = 0;
+	struct cgroup_subsys_state *css;
+
+	rcu_read_lock();
+	css_for_each_descendant_pre(css, &memcg->css)
+		cache += file_pages(mem_cgroup_from_css(css));
+	rcu_read_unlock();
+	return usage - min(usage, cache);
+}
+
+static bool fits(unsigned long pages, unsigned long limit, unsigned long used,
+		 struct mem_cgroup *memcg, struct oa_shortfall *shortfall)
+{
+	unsigned long allowed = limit - margin(limit);
+
+	if (used + pages <= allowed)
+		return true;
+	shortfall->pages = used + pages - allowed;
+	shortfall->memcg = memcg;
+	oa_refuse(&shortfall->refusal, memcg ? OBJARENA_LIMIT_CGROUP : OBJARENA_LIMIT_HOST, allowed,
+		  used);
+	return false;
+}
+
+/*
+ * Whether @pages more fit under every limit from @memcg up to the host's, with a margin. A charge
+ * that merely may fail is not enough: while it fills the cgroup, any other fault there is an OOM.
+ * Does not sleep.
+ */
+bool oa_headroom(struct mem_cgroup *memcg, unsigned long pages, struct oa_shortfall *shortfall)
+{
+	unsigned long total = totalram_pages();
+
+	for (; memcg; memcg = parent_mem_cgroup(memcg)) {
+		unsigned long limit = memcg_limit(memcg);
+
+		if (!fits(pages, limit, page_counter_read(&memcg->memory), memcg, shortfall) &&
+		    !fits(pages, limit, unreclaimable(memcg), memcg, shortfall))
+			return false;
+	}
+	return fits(pages, total, total - min_t(unsigned long, total, si_mem_available()), NULL,
+		    shortfall);
+}
+
+int __init oa_cgroup_init(void)
+{
+	cgroup_cache = KMEM_CACHE(oa_cgroup, SLAB_ACCOUNT);
+	return cgroup_cache ? 0 : -ENOMEM;
+}
+
+void oa_cgroup_exit(void)
+{
+	kmem_cache_destroy(cgroup_cache);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef OBJARENA_FOLIO_H
+#define OBJARENA_FOLIO_H
+
+#include "base.h"
+
+#include <linux/pagemap.h>
+
+/* How hard to try for a page. */
+enum oa_effort {
+	OA_EFFORT_POLITE, /* fail before anything comes near an OOM kill */
+	OA_EFFORT_FAULT, /* as any page fault of the caller's would */
+};
+
+struct folio *oa_folio_add(struct address_space *mapping, pgoff_t index, pgoff_t end,
+			   struct mem_cgroup *memcg, enum oa_effort effort, bool zeroed);
+struct folio *oa_folio_get(struct address_space *mapping, pgoff_t index);
+
+long oa_folio_other_refs(struct folio *folio);
+bool oa_folio_looks_busy(struct folio *folio);
+void oa_folio_drain_local(void);
+void oa_folio_drain_all(void);
+
+static inline pgoff_t oa_folio_end(struct folio *folio)
+{
+	return folio->index + folio_nr_pages(folio);
+}
+
+#endif

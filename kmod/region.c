@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of a region, and the state of its pages. All of it runs under the arena's lock. */
+
+#include "region.h"
+#include "arena.h"
+#include "cgroup.h"
+#include "folio.h"
+#include "pagecache.h"
+#include "pin.h"
+#include "warm.h"
+
+static struct kmem_cache *region_cache;
+
+/* The addresses that a region takes: one of four sizes in each doubling, in its zone's unit. */
+unsigned long oa_region_capacity(int zone, unsigned long pages)
+{
+	static const unsigned long unit_bytes[OA_NR_ZONES] = {
+		[OA_ZONE_SLAB] = OBJARENA_SLAB_ALIGN,
+		[OA_ZONE_SMALL] = SZ_16K,
+		[OA_ZONE_HUGE] = OBJARENA_ALIGN_MAX,
+	};
+
+	return round_up(pages, max(oa_pages(unit_bytes[zone]), rounddown_pow_of_two(pages) / 4));
+}
+
+/* Returns a region that has addresses for @pages, and as yet no page. */
+struct oa_region *oa_region_new(struct oa_arena *arena, int zone, unsigned long pages,
+				struct oa_cgroup *cgroup)
+{
+	struct oa_region *region = kmem_cache_zalloc(region_cache, OA_GFP);
+
+	if (!region)
+		return ERR_PTR(-ENOMEM);
+	if (oa_extent_insert(&arena->zones[zone], &region->extent,
+			     oa_region_capacity(zone, pages))) {
+		kmem_cache_free(region_cache, region);
+		return ERR_PTR(-ENOSPC);
+	}
+	region->state = OA_REGION_FILLING;
+	region->zone = zone;
+	region->cgroup = oa_cgroup_get(cgroup);
+	INIT_LIST_HEAD(&region->link);
+	return region;
+}
+
+void oa_region_free(struct oa_arena *arena, struct oa_region *region)
+{
+	oa_extent_remove(&arena->zones[region->zone], &region->extent);
+	oa_cgroup_put(region->cgroup);
+	kvfree(region->records);
+	kmem_cache_free(region_cache, region);
+}
+
+/* Enters a filled region in the books. It takes over the caller's use of @line. */
+void oa_region_publish(struct oa_arena *arena, struct oa_region *region, struct oa_line *line,
+		       u64 bytes, u32 slot_size)
+{
+	region->state = OA_REGION_LIVE;
+	region->id = ++arena->last_region_id;
+	region->created = oa_now();
+	region->line = line;
+	region->slots = RB_ROOT;
+	region->slot_size = slot_size;
+	region->next_chunk = U32_MAX;
+	region->client_holds = 0;
+	region->queue_holds = 0;
+	region->pins = RB_ROOT_CACHED;
+	region->pinned = 0;
+	region->owner_holds = true;
+	oa_block_init(&region->whole, region, 0, bytes);
+	oa_idle_start(arena, region);
+	oa_cgroup_charge(region->cgroup, region->pages);
+	oa_ledger_add(line, &(struct oa_totals){
+				    .regions = 1, .bytes = bytes, .resident = region->pages });
+}
+
+static struct oa_cgroup *payer_of(struct oa_arena *arena, struct oa_region *region, pgoff_t index)
+{
+	u16 slot = oa_page(region, index)->payer;
+
+	return slot ? xa_load(&arena->cgroups, slot) : region->cgroup;
+}
+
+/* For the moment until they are freed, so that only one cgroup's figures change then. */
+static void book_pages_to_owner(struct oa_arena *arena, struct oa_region *region)
+{
+	pgoff_t index;
+
+	for (index = oa_region_start(region); index < oa_region_end(region); index++) {
+		if (!oa_page(region, index)->payer)
+			continue;
+		oa_cgroup_charge(region->cgroup, 1);
+		oa_cgroup_charge(payer_of(arena, region, index), -1);
+	}
+}
+
+/* Takes a region out of the books when its last hold has gone. Its resident pages become warm. */
+void oa_region_retire(struct oa_arena *arena, struct oa_region *region)
+{
+	long resident = oa_region_resident(region);
+
+	oa_idle_stop(region);
+	oa_ledger_add(region->line, &(struct oa_totals){ .regions = -1,
+							 .bytes = -region->whole.length,
+							 .resident = -resident,
+							 .spilled = -region->spilled });
+	oa_quota_add(region->line, -region->pages);
+	oa_line_put(region->line);
+	region->line = NULL;
+
+	if (region->records)
+		book_pages_to_owner(arena, region);
+	arena->warm += resident;
+	region->cgroup->warm += resident;
+	if (!oa_warm_keep(arena, region))
+		oa_region_kill(arena, region);
+	oa_arena_wake(arena);
+}
+
+/* For a region that is in no list, and whose resident pages count as warm. */
+void oa_region_kill(struct oa_arena *arena, struct oa_region *region)
+{
+	region->state = OA_REGION_DEAD;
+	arena->dying += oa_region_resident(region);
+	oa_region_use(region);
+	oa_region_unuse(arena, region);
+}
+
+void oa_region_unuse(struct oa_arena *arena, struct oa_region *region)
+{
+	lockdep_assert_held(&arena->lock);
+	if (!--region->users && region->state == OA_REGION_DEAD)
+		list_add_tail(&region->link, &arena->dead_regions);
+}
+
+static void discard_pages(struct oa_arena *arena, struct oa_region *region)
+{
+	oa_pagecache_discard(arena->mapping, oa_region_start(region), oa_region_end(region));
+}
+
+static void bury(struct oa_arena *arena, struct oa_region *region)
+{
+	long resident = oa_region_resident(region);
+
+	list_del(&region->link);
+	arena->dying -= resident;
+	arena->warm -= resident;
+	region->cgroup->warm -= resident;
+	oa_cgroup_charge(region->cgroup, -resident);
+	if (region->records)
+		oa_spill_file_forget(arena, region);
+	else
+		oa_region_free(arena, region);
+	oa_arena_wake(arena);
+}
+
+/* Reaps one dead region and keeps the lock, for callers that could not take it again. */
+void oa_region_reap_now(struct oa_arena *arena, struct oa_region *region)
+{
+	discard_pages(arena, region);
+	bury(arena, region);
+}
+
+/* Drops the lock while it frees pages. */
+void oa_regions_reap(struct oa_arena *arena)
+{
+	struct oa_region *region, *next;
+	LIST_HEAD(dead);
+
+	list_splice_init(&arena->dead_regions, &dead);
+	mutex_unlock(&arena->lock);
+	list_for_each_entry(region, &dead, link) {
+		discard_pages(arena, region);
+		cond_resched();
+	}
+	mutex_lock(&arena->lock);
+	list_for_each_entry_safe(region, next, &dead, link) {
+		bury(arena, region);
+		cond_resched();
+	}
+}
+
+static struct oa_region *to_region(struct oa_extent *extent)
+{
+	return extent ? container_of(extent, struct oa_region, extent) : NULL;
+}
+
+/* The live region that has a page at @index. */
+struct oa_region *oa_region_at(struct oa_arena *arena, pgoff_t index)
+{
+	struct oa_zone *zone = arena->zones;
+	struct oa_region *region;
+
+	lockdep_assert_held(&arena->lock);
+	if (index >= arena->span)
+		return NULL;
+	while (index >= zone->end)
+		zone++;
+	region = to_region(oa_extent_from(zone, index));
+	if (!region || !oa_region_live(region) || index < oa_region_start(region) ||
+	    index >= oa_region_end(region))
+		return NULL;
+	return region;
+}
+
+/* The first live region that starts at @index or above. */
+struct oa_region *oa_region_from(struct oa_arena *arena, pgoff_t index)
+{
+	int zone;
+
+	lockdep_assert_held(&arena->lock);
+	for (zone = 0; zone < OA_NR_ZONES; zone++) {
+		struct oa_extent *extent;
+
+		if (index >= arena->zones[zone].end)
+			continue;
+		for (extent = oa_extent_from(&arena->zones[zone], index); extent;
+		     extent = rb_entry_safe(rb_next(&extent->node), struct oa_extent, node))
+			if (extent->start >= index && oa_region_live(to_region(extent)))
+				return to_region(extent);
+	}
+	return NULL;
+}
+
+void oa_pages_set_state(struct oa_region *region, pgoff_t start, pgoff_t end,
+			enum oa_page_state state)
+{
+	for (; start < end; start++)
+		oa_page(region, start)->state = state;
+}
+
+unsigned long oa_pages_count_spilled(const struct oa_region *region, pgoff_t start, pgoff_t end)
+{
+	unsigned long count = 0;
+
+	for (; region->spilled && start < end; start++)
+		count += oa_page_spilled(region, start);
+	return count;
+}
+
+/* @sign is 1 for pages that have left memory, and -1 for pages that have come back. */
+static void book_move(struct oa_region *region, pgoff_t start, pgoff_t end, long sign)
+{
+	long pages = sign * (end - start);
+	long pinned = sign * oa_pins_count(region, start, end);
+
+	region->spilled += pages;
+	oa_ledger_add(region->line, &(struct oa_totals){ .resident = -pages,
+							 .spilled = pages,
+							 .pinned_spilled = pinned });
+}
+
+/* For the pages of one folio. */
+void oa_pages_mark_spilled(struct oa_arena *arena, struct oa_region *region, pgoff_t start,
+			   pgoff_t end)
+{
+	pgoff_t index;
+
+	oa_cgroup_charge(payer_of(arena, region, start), -(long)(end - start));
+	book_move(region, start, end, 1);
+	for (index = start; index < end; index++) {
+		struct oa_page *page = oa_page(region, index);
+
+		page->state = OA_PAGE_SPILLED;
+		page->clean = true;
+		page->payer = 0;
+	}
+}
+
+void oa_pages_mark_restored(struct oa_region *region, pgoff_t start, pgoff_t end,
+			    struct oa_cgroup *payer)
+{
+	pgoff_t index;
+
+	oa_cgroup_charge(payer, end - start);
+	book_move(region, start, end, -1);
+	for (index = start; index < end; index++) {
+		struct oa_page *page = oa_page(region, index);
+
+		page->state = OA_PAGE_RESIDENT;
+		page->damaged = false;
+		page->payer = payer == region->cgroup ? 0 : payer->slot;
+	}
+}
+
+/* Returns a reference to the next folio below @end that is RESIDENT, and moves @index past it. */
+struct folio *oa_region_next_folio(struct oa_arena *arena, struct oa_region *region, pgoff_t *index,
+				   pgoff_t end)
+{
+	for (; *index < end; ++*index) {
+		struct folio *folio;
+
+		if (oa_page_state(region, *index) != OA_PAGE_RESIDENT)
+			continue;
+		folio = oa_folio_get(arena->mapping, *index);
+		if (folio) {
+			*index = oa_folio_end(folio);
+			return folio;
+		}
+	}
+	return NULL;
+}
+
+unsigned long oa_region_busy_pages(struct oa_arena *arena, struct oa_region *region)
+{
+	pgoff_t index = oa_region_start(region);
+	unsigned long busy = 0;
+	struct folio *folio;
+
+	if (!oa_region_resident(region))
+		return 0;
+	while ((folio = oa_region_next_folio(arena, region, &index, oa_region_end(region)))) {
+		if (oa_folio_looks_busy(folio))
+			busy += folio_nr_pages(folio);
+		folio_put(folio);
+		cond_resched();
+	}
+	return busy;
+}
+
+int __init oa_region_init(void)
+{
+	region_cache = KMEM_CACHE(oa_region, SLAB_ACCOUNT);
+	return region_cache ? 0 : -ENOMEM;
+}
+
+void oa_region_exit(void)
+{
+	kmem_cache_destroy(region_cache);
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sites and their tags, each stored once in an arena for as long as anything refers to it. */
+
+#include "site.h"
+#include "arena.h"
+
+#define to_site(rb) rb_entry(rb, struct oa_site, node)
+#define to_tag(rb) rb_entry(rb, struct oa_tag, node)
+
+static int compare_tag(const void *name, const struct rb_node *node)
+{
+	return strcmp(name, to_tag(node)->name);
+}
+
+static bool tag_less(struct rb_node *a, const struct rb_node *b)
+{
+	return compare_tag(to_tag(a)->name, b) < 0;
+}
+
+struct oa_tag *oa_tag_get(struct oa_arena *arena, const char *name)
+{
+	struct rb_node *node = rb_find(name, &arena->tags, compare_tag);
+	struct oa_tag *tag = node ? to_tag(node) : kzalloc(sizeof(*tag), OA_GFP);
+
+	if (!tag)
+		return NULL;
+	if (!node) {
+		strscpy(tag->name, name, sizeof(tag->name));
+		rb_add(&tag->node, &arena->tags, tag_less);
+	}
+	tag->refs++;
+	return tag;
+}
+
+void oa_tag_put(struct oa_arena *arena, struct oa_tag *tag)
+{
+	if (!tag || --tag->refs)
+		return;
+	rb_erase(&tag->node, &arena->tags);
+	kfree(tag);
+}
+
+void oa_tag_set_quota(struct oa_arena *arena, struct oa_tag *tag, unsigned long quota)
+{
+	bool had_quota = tag->quota;
+
+	tag->quota = quota;
+	if (quota)
+		tag->refs++;
+	if (had_quota)
+		oa_tag_put(arena, tag);
+}
+
+void oa_tags_clear_quotas(struct oa_arena *arena)
+{
+	struct rb_node *node, *next;
+
+	for (node = rb_first(&arena->tags); node; node = next) {
+		next = rb_next(node);
+		oa_tag_set_quota(arena, to_tag(node), 0);
+	}
+}
+
+static int compare_sites(struct rb_node *new, const struct rb_node *old)
+{
+	const struct oa_site *a = to_site(new), *b = to_site(old);
+	int order = oa_compare(a->line, b->line) ?: oa_compare(a->flags, b->flags);
+
+	order = order ?: oa_compare(a->tag, b->tag);
+	order = order ?: strcmp(a->file, b->file);
+	order = order ?: strcmp(a->function, b->function);
+	return order ?: strcmp(a->stack, b->stack);
+}
+
+static const char *append_text(char **end, const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	*end += size;
+	return memcpy(*end - size, text, size);
+}
+
+static struct oa_site *new_site(struct oa_arena *arena, const struct objarena_ioc_site *text,
+				const char *stack)
+{
+	size_t size = strlen(text->file) + strlen(text->function) + strlen(stack) + 3;
+	struct oa_site *site = kzalloc(struct_size(site, text, size), OA_GFP);
+	char *end;
+
+	if (!site)
+		return NULL;
+	if (text->tag[0]) {
+		site->tag = oa_tag_get(arena, text->tag);
+		if (!site->tag) {
+			kfree(site);
+			return NULL;
+		}
+	}
+	end = site->text;
+	site->file = append_text(&end, text->file);
+	site->function = append_text(&end, text->function);
+	site->stack = append_text(&end, stack);
+	site->line = text->line;
+	site->flags = text->flags;
+	INIT_LIST_HEAD(&site->holdings);
+	return site;
+}
+
+static void free_site(struct oa_arena *arena, struct oa_site *site)
+{
+	oa_tag_put(arena, site->tag);
+	kfree(site);
+}
+
+struct oa_site *oa_site_intern(struct oa_arena *arena, const struct objarena_ioc_site *text,
+			       const char *stack)
+{
+	struct oa_site *site = new_site(arena, text, stack);
+	struct rb_node *known;
+
+	lockdep_assert_held(&arena->lock);
+	if (!site)
+		return ERR_PTR(-ENOMEM);
+	known = rb_find_add(&site->node, &arena->sites, compare_sites);
+	if (known) {
+		free_site(arena, site);
+		return oa_site_get(to_site(known));
+	}
+
+	site->refs = 1;
+	if (++arena->nr_sites > READ_ONCE(oa_max_sites) || arena->last_site_id == U32_MAX) {
+		oa_site_put(arena, site);
+		return ERR_PTR(-EUSERS);
+	}
+	site->id = ++arena->last_site_id;
+	return site;
+}
+
+void oa_site_put(struct oa_arena *arena, struct oa_site *site)
+{
+	lockdep_assert_held(&arena->lock);
+	if (!site || --site->refs)
+		return;
+	rb_erase(&site->node, &arena->sites);
+	arena->nr_sites--;
+	free_site(arena, site);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef OBJARENA_WAIT_H
+#define OBJARENA_WAIT_H
+
+#include "base.h"
+
+/* A caller in a line, which is a list ordered by the time at which each began to wait. */
+struct oa_waiter {
+	struct list_head link;
+	struct list_head *line;
+	struct task_struct *task;
+	struct objarena_ioc_wait *wait;
+	u64 slept; /* nanoseconds, in this call */
+	u64 asleep_since;
+	bool woken;
+};
+
+int oa_waiter_init(struct oa_waiter *waiter, struct objarena_ioc_wait *wait);
+bool oa_waiter_is_next(const struct oa_waiter *waiter, const struct list_head *line);
+void oa_waiter_join(struct oa_waiter *waiter, struct list_head *line);
+void oa_waiter_leave(struct oa_waiter *waiter);
+int oa_waiter_sleep(struct oa_arena *arena, struct oa_waiter *waiter, u64 longest_ns);
+u64 oa_line_sleep_ns(const struct list_head *line);
+
+void oa_wake_first(struct list_head *line);
+void oa_wake_all(struct list_head *line);
+
+int oa_wait_for_pages(struct oa_arena *arena, long timeout);
+
+#endif
