@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Holds: made, handed from holder to holder, and dropped. A region lives while it has one. */
+
+#include "hold.h"
+#include "arena.h"
+#include "client.h"
+#include "pin.h"
+#include "region.h"
+
+#define DROP_BATCH 256
+
+static struct kmem_cache *hold_cache;
+
+static bool is_clients(enum objarena_hold_kind kind)
+{
+	return kind == OBJARENA_HOLD_CLIENT || kind == OBJARENA_HOLD_INHERITED;
+}
+
+static struct oa_hold *stake_hold(struct oa_stake *stake)
+{
+	return container_of(stake, struct oa_hold, stake);
+}
+
+struct oa_hold *oa_block_hold_of(struct oa_block *block, const struct oa_holder *holder)
+{
+	struct oa_hold *hold;
+
+	list_for_each_entry(hold, &block->client_holds, block_link)
+		if (oa_hold_holder(hold) == holder)
+			return hold;
+	return NULL;
+}
+
+static void link_hold(struct oa_hold *hold, struct oa_holding *holding)
+{
+	struct oa_arena *arena = holding->holder->arena;
+	struct oa_block *block = hold->block;
+	struct oa_region *region = block->region;
+
+	hold->id = ++arena->last_hold_id;
+	oa_stake_join(&hold->stake, holding, block->length);
+	if (!is_clients(holding->kind)) {
+		list_add_tail(&hold->block_link, &block->transit_holds);
+		region->queue_holds += holding->kind == OBJARENA_HOLD_QUEUE;
+		return;
+	}
+	list_add_tail(&hold->block_link, &block->client_holds);
+	region->client_holds++;
+	/* Whoever takes a hold is about to use the block. A fork says nothing of the kind. */
+	if (holding->kind == OBJARENA_HOLD_CLIENT)
+		oa_idle_touch(arena, region);
+}
+
+/* Returns LAST if it was a client's last hold on the block. */
+static u32 unlink_hold(struct oa_hold *hold)
+{
+	struct oa_holder *holder = oa_hold_holder(hold);
+	struct oa_block *block = hold->block;
+	struct oa_region *region = block->region;
+	u32 flags = 0;
+
+	list_del(&hold->block_link);
+	region->queue_holds -= oa_hold_kind(hold) == OBJARENA_HOLD_QUEUE;
+	if (is_clients(oa_hold_kind(hold))) {
+		if (!--region->client_holds)
+			region->unheld_since = oa_now();
+		if (!oa_block_hold_of(block, holder))
+			flags = OBJARENA_IOC_BLOCK_LAST;
+	}
+	if (flags) {
+		oa_pins_drop(block, holder);
+		if (!oa_block_is_slot(block) && holder == &region->line->owner->holder)
+			oa_slots_disown(region);
+	}
+	oa_stake_leave(&hold->stake, block->length);
+	return flags;
+}
+
+/* For holds, tickets, messages and pins together. */
+int oa_holds_check_limit(const struct oa_arena *arena)
+{
+	return arena->nr_holds < READ_ONCE(oa_max_holds) ? 0 : -EUSERS;
+}
+
+struct oa_hold *oa_hold_new(struct oa_block *block, struct oa_holder *holder, struct oa_site *site,
+			    enum objarena_hold_kind kind, bool writable)
+{
+	int err = oa_holds_check_limit(holder->arena);
+	struct oa_holding *holding;
+	struct oa_hold *hold;
+
+	if (err)
+		return ERR_PTR(err);
+	holding = oa_holding_for(holder, block->region->line->site, site, kind);
+	hold = holding ? kmem_cache_alloc(hold_cache, OA_GFP) : NULL;
+	if (!hold)
+		return ERR_PTR(-ENOMEM);
+	hold->block = block;
+	hold->writable = writable;
+	link_hold(hold, holding);
+	block->nr_holds++;
+	holder->arena->nr_holds++;
+	return hold;
+}
+
+/* From a client to a ticket or queue, or back. @flags, if given, gets what the giver must know. */
+int oa_hold_move(struct oa_hold *hold, struct oa_holder *holder, struct oa_site *site,
+		 enum objarena_hold_kind kind, u32 *flags)
+{
+	struct oa_holding *holding = oa_holding_for(holder, hold->stake.holding->origin, site, kind);
+	u32 last;
+
+	if (!holding)
+		return -ENOMEM;
+	last = unlink_hold(hold);
+	link_hold(hold, holding);
+	if (flags)
+		*flags = oa_hold_flags(hold) | last;
+	return 0;
+}
+
+static u32 drop(struct oa_hold *hold, struct oa_client *releaser)
+{
+	struct oa_arena *arena = oa_hold_holder(hold)->arena;
+	struct oa_block *block = hold->block;
+	u32 flags = oa_hold_flags(hold);
+
+	flags |= unlink_hold(hold);
+	kmem_cache_free(hold_cache, hold);
+	arena->nr_holds--;
+	if (!--block->nr_holds && oa_block_unheld(arena, block, releaser))
+		flags |= OBJARENA_IOC_BLOCK_RETURNED;
+	return flags;
+}
+
+/* A client's own RELEASE. Returns the flags to write back. */
+u32 oa_hold_release(struct oa_hold *hold)
+{
+	return drop(hold, oa_to_client(oa_hold_holder(hold)));
+}
+
+/* Nobody reads a result, so a slot that comes back waits for COLLECT. */
+void oa_hold_drop(struct oa_hold *hold)
+{
+	drop(hold, NULL);
+}
+
+/* For a client's own kinds. Drops the lock now and then. */
+void oa_holds_drop_all(struct oa_holder *holder, enum objarena_hold_kind kind)
+{
+	struct oa_holding *holding;
+	unsigned long left;
+
+	while ((holding = oa_holding_first(holder, kind))) {
+		/* The last one may free the holding. */
+		for (left = min_t(unsigned long, holding->count, DROP_BATCH); left; left--)
+			oa_hold_drop(stake_hold(oa_holding_oldest(holding)));
+		oa_arena_yield(holder->arena);
+	}
+}
+
+static int inherit_holding(struct oa_holder *child, struct oa_holding *holding)
+{
+	struct oa_hold *hold, *copy;
+
+	list_for_each_entry(hold, &holding->stakes, stake.link) {
+		copy = oa_hold_new(hold->block, child, holding->site, OBJARENA_HOLD_INHERITED,
+				   hold->writable);
+		if (IS_ERR(copy))
+			return PTR_ERR(copy);
+		copy->id = hold->id;
+		cond_resched();
+	}
+	return 0;
+}
+
+int oa_holds_inherit(struct oa_holder *child, struct oa_holder *parent)
+{
+	struct oa_holding *holding;
+	int err = 0;
+
+	oa_for_each_holding(parent, holding)
+		if (!err && is_clients(holding->kind))
+			err = inherit_holding(child, holding);
+	return err;
+}
+
+u32 oa_hold_flags(const struct oa_hold *hold)
+{
+	return (hold->writable ? OBJARENA_IOC_BLOCK_WRITABLE : 0) |
+	       (oa_block_is_slot(hold->block) ? OBJARENA_IOC_BLOCK_SMALL : 0);
+}
+
+void oa_hold_describe(const struct oa_hold *hold, struct objarena_ioc_block *block)
+{
+	*block = (struct objarena_ioc_block){
+		.offset = oa_block_offset(hold->block),
+		.length = hold->block->length,
+		.hold = hold->id,
+		.flags = oa_hold_flags(hold),
+	};
+}
+
+int __init oa_hold_init_cache(void)
+{
+	hold_cache = KMEM_CACHE(oa_hold, SLAB_ACCOUNT);
+	return hold_cache ? 0 : -ENOMEM;
+}
+
+void oa_hold_exit_cache(void)
+{
+	kmem_cache_destroy(hold_cache);
+}

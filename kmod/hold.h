@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef OBJARENA_HOLD_H
+#define OBJARENA_HOLD_H
+
+#include "block.h"
+#include "holding.h"
+
+struct oa_ticket;
+
+struct oa_hold {
+	struct oa_stake stake;
+	struct oa_block *block;
+	struct list_head block_link;
+	u64 id : 63; /* a new one with each holder, so it also orders messages */
+	u64 writable : 1;
+	union {
+		struct list_head queue_link;
+		struct oa_ticket *ticket;
+	};
+};
+
+static inline enum objarena_hold_kind oa_hold_kind(const struct oa_hold *hold)
+{
+	return hold->stake.holding->kind;
+}
+
+static inline struct oa_holder *oa_hold_holder(const struct oa_hold *hold)
+{
+	return hold->stake.holding->holder;
+}
+
+int oa_holds_check_limit(const struct oa_arena *arena);
+struct oa_hold *oa_hold_new(struct oa_block *block, struct oa_holder *holder, struct oa_site *site,
+			    enum objarena_hold_kind kind, bool writable);
+int oa_hold_move(struct oa_hold *hold, struct oa_holder *holder, struct oa_site *site,
+		 enum objarena_hold_kind kind, u32 *flags);
+u32 oa_hold_release(struct oa_hold *hold);
+void oa_hold_drop(struct oa_hold *hold);
+void oa_holds_drop_all(struct oa_holder *holder, enum objarena_hold_kind kind);
+int oa_holds_inherit(struct oa_holder *child, struct oa_holder *parent);
+
+struct oa_hold *oa_block_hold_of(struct oa_block *block, const struct oa_holder *holder);
+u32 oa_hold_flags(const struct oa_hold *hold);
+void oa_hold_describe(const struct oa_hold *hold, struct objarena_ioc_block *block);
+
+int oa_hold_init_cache(void);
+void oa_hold_exit_cache(void);
+
+#endif

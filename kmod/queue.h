@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef OBJARENA_QUEUE_H
+#define OBJARENA_QUEUE_H
+
+#include "hold.h"
+
+#include <linux/wait.h>
+
+enum oa_role {
+	OA_PRODUCER,
+	OA_CONSUMER,
+	OA_NR_ROLES,
+};
+
+/* Messages in this period and the one before. */
+struct oa_rate {
+	u64 period_start;
+	u64 counts[2];
+};
+
+/* The producers of a queue, or its consumers. */
+struct oa_side {
+	unsigned int members;
+	u64 deserted; /* when the last one left, or 0 while there is one or never was */
+	struct list_head line;
+	u64 messages;
+	u64 bytes;
+	u64 wait_ns;
+	struct oa_rate rate;
+};
+
+struct oa_queue {
+	struct oa_holder holder;
+	struct list_head link;
+	char name[OBJARENA_NAME_SIZE];
+	u64 max_bytes;
+	u64 max_items;
+	bool drops_oldest;
+	bool ended;
+	struct list_head messages;
+	u64 items;
+	u64 bytes;
+	u64 dropped;
+	struct list_head members;
+	struct oa_side sides[OA_NR_ROLES];
+	wait_queue_head_t pollers;
+};
+
+/* A client that has a queue open. */
+struct oa_member {
+	struct oa_queue *queue;
+	struct oa_client *client;
+	struct list_head queue_link;
+	struct list_head client_link;
+	u64 opens;
+	bool has_role[OA_NR_ROLES];
+	u64 messages[OA_NR_ROLES];
+};
+
+static inline struct oa_queue *oa_to_queue(struct oa_holder *holder)
+{
+	return container_of(holder, struct oa_queue, holder);
+}
+
+static inline u64 oa_message_bytes(const struct oa_hold *hold)
+{
+	return max_t(u64, hold->block->length, 1);
+}
+
+struct oa_member *oa_member_find(struct oa_client *client, u64 queue_id);
+void oa_member_take_role(struct oa_member *member, enum oa_role role);
+void oa_member_count(struct oa_member *member, enum oa_role role, u64 bytes);
+int oa_members_inherit(struct oa_client *child, struct oa_client *parent);
+void oa_members_leave_all(struct oa_client *client);
+
+void oa_queue_wake(struct oa_queue *queue);
+u64 oa_queue_rate(const struct oa_queue *queue, enum oa_role role);
+void oa_message_unlink(struct oa_queue *queue, struct oa_hold *hold);
+void oa_message_drop(struct oa_hold *hold);
+void oa_queues_drop_all(struct oa_arena *arena);
+
+long oa_ioctl_queue_open(struct oa_client *client, void *argument);
+long oa_ioctl_queue_close(struct oa_client *client, void *argument);
+long oa_ioctl_queue_end(struct oa_client *client, void *argument);
+long oa_ioctl_queue_stat(struct oa_client *client, void *argument);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef OBJARENA_TICKET_H
+#define OBJARENA_TICKET_H
+
+#include "hold.h"
+
+long oa_ioctl_share(struct oa_client *client, void *argument);
+long oa_ioctl_claim(struct oa_client *client, void *argument);
+long oa_ioctl_revoke(struct oa_client *client, void *argument);
+
+void oa_ticket_drop(struct oa_hold *hold);
+void oa_tickets_drop_all(struct oa_arena *arena);
+
+#endif

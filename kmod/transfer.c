@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sending, receiving, and waiting for either. */
+
+#include "transfer.h"
+#include "arena.h"
+#include "client.h"
+#include "lookup.h"
+#include "queue.h"
+#include "wait.h"
+
+#include <linux/anon_inodes.h>
+#include <linux/module.h>
+#include <linux/poll.h>
+
+/* One call of SEND or RECEIVE. @member is looked up again after each sleep. */
+struct transfer {
+	struct oa_client *client;
+	struct objarena_ioc_transfer *call;
+	enum oa_role role;
+	struct oa_queue *queue;
+	struct oa_member *member;
+	struct oa_site *site;
+	struct oa_waiter waiter;
+};
+
+static struct oa_hold *oldest_message(struct oa_queue *queue)
+{
+	return list_first_entry(&queue->messages, struct oa_hold, queue_link);
+}
+
+static bool within_bounds(const struct oa_queue *queue, u64 items, u64 bytes)
+{
+	return items <= 1 ||
+	       (bytes <= queue->max_bytes && (!queue->max_items || items <= queue->max_items));
+}
+
+static bool has_room(const struct oa_queue *queue, u64 bytes)
+{
+	return queue->drops_oldest ||
+	       within_bounds(queue, READ_ONCE(queue->items) + 1, READ_ONCE(queue->bytes) + bytes);
+}
+
+/* These return -EAGAIN where the caller would have to wait. */
+static int send_one(struct transfer *transfer, struct objarena_ioc_block *name)
+{
+	struct oa_queue *queue = transfer->queue;
+	struct oa_hold *hold = oa_hold_take(transfer->client, name);
+	u32 name_flags = name->flags;
+	int err = -EAGAIN;
+
+	if (IS_ERR(hold))
+		return PTR_ERR(hold);
+	if (queue->ended)
+		err = -EPIPE;
+	else if (has_room(queue, oa_message_bytes(hold)) &&
+		 oa_waiter_is_next(&transfer->waiter, &queue->sides[OA_PRODUCER].line))
+		err = oa_hold_move(hold, &queue->holder, transfer->site, OBJARENA_HOLD_QUEUE,
+				   &name->flags);
+	if (err == -EAGAIN)
+		name->length = hold->block->length;
+	oa_hold_settle(transfer->client, hold, name_flags, err);
+	if (err)
+		return err;
+
+	list_add_tail(&hold->queue_link, &queue->messages);
+	WRITE_ONCE(queue->items, queue->items + 1);
+	WRITE_ONCE(queue->bytes, queue->bytes + oa_message_bytes(hold));
+	oa_member_count(transfer->member, OA_PRODUCER, hold->block->length);
+	while (!within_bounds(queue, queue->items, queue->bytes))
+		oa_message_drop(oldest_message(queue));
+	return 0;
+}
+
+static int receive_one(struct transfer *transfer, struct objarena_ioc_block *block)
+{
+	struct oa_queue *queue = transfer->queue;
+	struct oa_hold *hold;
+	int err;
+
+	if (!queue->items)
+		return queue->ended ? -EPIPE : -EAGAIN;
+	hold = oldest_message(queue);
+	err = oa_hold_move(hold, &transfer->client->holder, transfer->site, OBJARENA_HOLD_CLIENT,
+			   NULL);
+	if (err)
+		return err;
+	oa_message_unlink(queue, hold);
+	hold->writable = hold->block->nr_holds == 1;
+	oa_hold_describe(hold, block);
+	oa_member_count(transfer->member, OA_CONSUMER, hold->block->length);
+	return 0;
+}
+
+static int move_one(struct transfer *transfer, struct objarena_ioc_block *block)
+{
+	return transfer->role == OA_PRODUCER ? send_one(transfer, block) :
+					       receive_one(transfer, block);
+}
+
+static enum oa_role other_role(const struct transfer *transfer)
+{
+	return transfer->role == OA_PRODUCER ? OA_CONSUMER : OA_PRODUCER;
+}
+
+static void log_long_wait(struct transfer *transfer, u64 bytes)
+{
+	struct oa_queue *queue = transfer->queue;
+
+	oa_event_log(queue->holder.arena,
+		     &(struct oa_event_facts){
+			     .kind = OBJARENA_EVENT_LONG_WAIT,
+			     .holder = &transfer->client->holder,
+			     .queue = &queue->holder,
+			     .site = transfer->site,
+			     .bytes = bytes,
+			     .count = 1,
+			     .refusal = { OBJARENA_LIMIT_QUEUE, 0, queue->max_bytes, queue->bytes },
+		     });
+}
+
+static int wait_for_turn(struct transfer *transfer, const struct objarena_ioc_block *first)
+{
+	struct oa_queue *queue = transfer->queue;
+	int err;
+
+	if (transfer->call->flags & OBJARENA_IOC_TRANSFER_NEED_PEER &&
+	    queue->sides[other_role(transfer)].deserted)
+		return -ECONNRESET;
+	oa_waiter_join(&transfer->waiter, &queue->sides[transfer->role].line);
+	err = oa_waiter_sleep(queue->holder.arena, &transfer->waiter, U64_MAX);
+	if (err == -EINPROGRESS)
+		log_long_wait(transfer, first->length);
+	if (err)
+		return err;
+	if (transfer->client->holder.gone)
+		return -ENOTCONN;
+	transfer->member = oa_member_find(transfer->client, transfer->call->id);
+	return transfer->member ? 0 : -ESTALE;
+}
+
+static int move_blocks(struct transfer *transfer, struct objarena_ioc_block *blocks)
+{
+	struct oa_queue *queue = transfer->queue;
+	int err, moved = 1;
+
+	while ((err = move_one(transfer, blocks)) == -EAGAIN) {
+		oa_member_take_role(transfer->member, transfer->role);
+		err = wait_for_turn(transfer, blocks);
+		if (err)
+			break;
+	}
+	if (err)
+		return err;
+	oa_member_take_role(transfer->member, transfer->role);
+	while (moved < transfer->call->count && !move_one(transfer, &blocks[moved]))
+		moved++;
+
+	oa_wake_first(&queue->sides[other_role(transfer)].line);
+	if (wq_has_sleeper(&queue->pollers))
+		wake_up_interruptible_all(&queue->pollers);
+	return moved;
+}
+
+static int run_transfer(struct oa_client *client, struct objarena_ioc_transfer *call,
+			enum oa_role role, struct objarena_ioc_block *blocks)
+{
+	struct transfer transfer = { .client = client, .call = call, .role = role };
+	int result = oa_waiter_init(&transfer.waiter, &call->wait);
+
+	if (result)
+		return result;
+	transfer.site = oa_client_site(client, call->site);
+	transfer.member = oa_member_find(client, call->id);
+	if (!transfer.site || !transfer.member)
+		return -ESTALE;
+	transfer.queue = transfer.member->queue;
+	transfer.waiter.quiet = role == OA_CONSUMER;
+
+	oa_holder_get(&transfer.queue->holder);
+	result = move_blocks(&transfer, blocks);
+	transfer.queue->sides[role].wait_ns += transfer.waiter.slept;
+	oa_waiter_leave(&transfer.waiter);
+	oa_holder_put(&transfer.queue->holder);
+	return result;
+}
+
+int oa_send(struct oa_client *client, struct objarena_ioc_transfer *call,
+	    struct objarena_ioc_block *blocks)
+{
+	return run_transfer(client, call, OA_PRODUCER, blocks);
+}
+
+int oa_receive(struct oa_client *client, struct objarena_ioc_transfer *call,
+	       struct objarena_ioc_block *blocks)
+{
+	return run_transfer(client, call, OA_CONSUMER, blocks);
+}
+
+static __poll_t poll_queue(struct file *file, poll_table *table)
+{
+	struct oa_queue *queue = file->private_data;
+	__poll_t events = 0;
+
+	poll_wait(file, &queue->pollers, table);
+	smp_mb(); /* pairs with wq_has_sleeper() in move_blocks() */
+	if (READ_ONCE(queue->items))
+		events |= EPOLLIN | EPOLLRDNORM;
+	if (READ_ONCE(queue->ended) || READ_ONCE(queue->holder.gone))
+		events |= EPOLLHUP;
+	else if (has_room(queue, 1))
+		events |= EPOLLOUT | EPOLLWRNORM;
+	return events;
+}
+
+static int release_poller(struct inode *inode, struct file *file)
+{
+	struct oa_queue *queue = file->private_data;
+	struct oa_arena *arena = queue->holder.arena;
+
+	oa_arena_lock(arena);
+	oa_holder_put(&queue->holder);
+	oa_arena_unlock(arena);
+	oa_arena_put(arena);
+	return 0;
+}
+
+static const struct file_operations poller_operations = {
+	.owner = THIS_MODULE,
+	.poll = poll_queue,
+	.release = release_poller,
+};
+
+long oa_ioctl_queue_poll(struct oa_client *client, void *argument)
+{
+	struct objarena_ioc_queue *call = argument;
+	struct oa_member *member = oa_member_find(client, call->id);
+	int fd;
+
+	if (!member)
+		return -ESTALE;
+	/* If it is closed at once, its release waits for the lock, and so for these references. */
+	fd = anon_inode_getfd("[objarena-queue]", &poller_operations, member->queue,
+			      O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		oa_holder_get(&member->queue->holder);
+		oa_arena_get(client->holder.arena);
+	}
+	return fd;
+}
