@@ -15,6 +15,7 @@
 
 #include <linux/ipc_namespace.h>
 #include <linux/proc_ns.h>
+#include <linux/sched/task.h>
 
 #define MAX_READS_IN_FLIGHT 8
 #define MAX_WORKERS 64
@@ -57,9 +58,24 @@ void oa_arena_put(struct oa_arena *arena)
 /* Regions that died under the lock give their pages back here, outside it. */
 void oa_arena_unlock(struct oa_arena *arena)
 {
-	if (unlikely(!list_empty(&arena->dead_regions)))
+	struct task_struct *to_wake;
+
+	while (unlikely(!list_empty(&arena->dead_regions)))
 		oa_regions_reap(arena);
+	to_wake = arena->to_wake;
+	arena->to_wake = NULL;
 	mutex_unlock(&arena->lock);
+	if (to_wake) {
+		wake_up_process(to_wake);
+		put_task_struct(to_wake);
+	}
+}
+
+void oa_arena_yield(struct oa_arena *arena)
+{
+	oa_arena_unlock(arena);
+	cond_resched();
+	oa_arena_lock(arena);
 }
 
 /* Tells all who wait for memory, or for a page, to look again. */
@@ -134,6 +150,7 @@ static void init_ledger(struct oa_arena *arena)
 	oa_idle_init(&arena->idle);
 	oa_spill_file_init(&arena->spill);
 	oa_autospill_init(&arena->autospill);
+	oa_events_init(&arena->events);
 }
 
 /*
@@ -147,11 +164,9 @@ struct oa_arena *oa_arena_create(const char *name, unsigned long budget)
 
 	if (!arena)
 		return ERR_PTR(err);
-	if (oa_events_init(&arena->events))
-		goto free_arena;
 	arena->readers = alloc_workqueue("objarena-read", WQ_UNBOUND, MAX_READS_IN_FLIGHT);
 	if (!arena->readers)
-		goto free_events;
+		goto free_arena;
 	arena->workers = alloc_workqueue("objarena-work", WQ_UNBOUND, MAX_WORKERS);
 	if (!arena->workers)
 		goto free_readers;
@@ -185,8 +200,6 @@ free_workers:
 	destroy_workqueue(arena->workers);
 free_readers:
 	destroy_workqueue(arena->readers);
-free_events:
-	kvfree(arena->events.ring);
 free_arena:
 	kfree(arena);
 	return ERR_PTR(err);

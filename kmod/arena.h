@@ -85,6 +85,7 @@ struct oa_arena {
 	u64 refusals;
 	u64 wait_ns;
 	struct list_head room_lines[OA_NR_LINES];
+	struct task_struct *to_wake; /* once the lock, which it needs, is free */
 
 	struct oa_zone zones[OA_NR_ZONES];
 	struct list_head warm_regions; /* oldest first */
@@ -101,6 +102,7 @@ struct oa_arena {
 	unsigned int nr_holds;
 	unsigned int nr_queues;
 
+	pgoff_t last_read; /* where READ found its last region */
 	u32 last_site_id;
 	u64 last_cgroup_id;
 	u64 last_holder_id;
@@ -137,6 +139,7 @@ static inline void oa_arena_lock(struct oa_arena *arena)
 }
 
 void oa_arena_unlock(struct oa_arena *arena);
+void oa_arena_yield(struct oa_arena *arena);
 void oa_arena_put(struct oa_arena *arena);
 
 struct oa_arena *oa_arena_create(const char *name, unsigned long budget);

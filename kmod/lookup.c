@@ -10,11 +10,7 @@
 
 static struct oa_region *region_of(struct oa_client *client, u64 offset)
 {
-	struct oa_arena *arena = client->holder.arena;
-
-	if (offset >= oa_bytes(arena->span))
-		return ERR_PTR(-ERANGE);
-	return oa_region_at(arena, offset >> PAGE_SHIFT) ?: ERR_PTR(-ENOENT);
+	return oa_region_at(client->holder.arena, offset >> PAGE_SHIFT) ?: ERR_PTR(-ENOENT);
 }
 
 static u64 offset_in(const struct oa_region *region, u64 offset)
@@ -99,10 +95,10 @@ static struct oa_hold *enter_slot(struct oa_client *client, const struct objaren
 	struct oa_hold *hold;
 	u64 end;
 
-	if (IS_ERR(region))
-		return ERR_CAST(region);
 	if (check_add_overflow(name->offset, name->length, &end))
 		return ERR_PTR(-EOVERFLOW);
+	if (IS_ERR(region))
+		return ERR_CAST(region);
 	if (region->zone != OA_ZONE_SLAB || !oa_block_hold_of(&region->whole, &client->holder))
 		return ERR_PTR(-ENOENT);
 	if (offset_in(region, end) > region->whole.length)

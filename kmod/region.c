@@ -74,7 +74,8 @@ void oa_region_publish(struct oa_arena *arena, struct oa_region *region, struct 
 				    .regions = 1, .bytes = bytes, .resident = region->pages });
 }
 
-static struct oa_cgroup *payer_of(struct oa_arena *arena, struct oa_region *region, pgoff_t index)
+/* For a region that has records. */
+struct oa_cgroup *oa_page_payer(struct oa_arena *arena, struct oa_region *region, pgoff_t index)
 {
 	u16 slot = oa_page(region, index)->payer;
 
@@ -90,7 +91,7 @@ static void book_pages_to_owner(struct oa_arena *arena, struct oa_region *region
 		if (!oa_page(region, index)->payer)
 			continue;
 		oa_cgroup_charge(region->cgroup, 1);
-		oa_cgroup_charge(payer_of(arena, region, index), -1);
+		oa_cgroup_charge(oa_page_payer(arena, region, index), -1);
 	}
 }
 
@@ -256,7 +257,7 @@ void oa_pages_mark_spilled(struct oa_arena *arena, struct oa_region *region, pgo
 {
 	pgoff_t index;
 
-	oa_cgroup_charge(payer_of(arena, region, start), -(long)(end - start));
+	oa_cgroup_charge(oa_page_payer(arena, region, start), -(long)(end - start));
 	book_move(region, start, end, 1);
 	for (index = start; index < end; index++) {
 		struct oa_page *page = oa_page(region, index);

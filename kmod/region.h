@@ -144,6 +144,7 @@ struct oa_region *oa_region_from(struct oa_arena *arena, pgoff_t index);
 	for (region = oa_region_from(arena, 0); region; \
 	     region = oa_region_from(arena, oa_region_end(region)))
 
+struct oa_cgroup *oa_page_payer(struct oa_arena *arena, struct oa_region *region, pgoff_t index);
 void oa_pages_set_state(struct oa_region *region, pgoff_t start, pgoff_t end,
 			enum oa_page_state state);
 unsigned long oa_pages_count_spilled(const struct oa_region *region, pgoff_t start, pgoff_t end);

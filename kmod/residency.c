@@ -56,6 +56,7 @@ static int pin_and_restore(struct oa_client *client, struct oa_block *block, str
 	pgoff_t start = first_page(call), end = end_page(call);
 	struct oa_arena *arena = client->holder.arena;
 	struct oa_region *region = block->region;
+	struct objarena_ioc_refusal refusal;
 	struct oa_hold *hold;
 	unsigned long added;
 	int err;
@@ -71,7 +72,7 @@ static int pin_and_restore(struct oa_client *client, struct oa_block *block, str
 
 	oa_region_use(region);
 	oa_idle_touch(arena, region);
-	err = oa_restore_range(arena, region, start, end, OA_RESTORE_PIN, NULL);
+	err = oa_restore_range(arena, region, start, end, OA_RESTORE_PIN, &refusal);
 	hold = oa_hold_around(client, call->offset, call->length);
 	if (err && !IS_ERR(hold) && hold->block->region == region)
 		oa_pin_remove(hold->block, &client->holder, start, end);

@@ -127,7 +127,7 @@ static int wait_for_turn(struct transfer *transfer, const struct objarena_ioc_bl
 	    queue->sides[other_role(transfer)].deserted)
 		return -ECONNRESET;
 	oa_waiter_join(&transfer->waiter, &queue->sides[transfer->role].line);
-	err = oa_waiter_sleep(queue->holder.arena, &transfer->waiter, U64_MAX);
+	err = oa_waiter_sleep(&transfer->waiter, U64_MAX);
 	if (err == -EINPROGRESS)
 		log_long_wait(transfer, first->length);
 	if (err)
@@ -165,10 +165,12 @@ static int run_transfer(struct oa_client *client, struct objarena_ioc_transfer *
 			enum oa_role role, struct objarena_ioc_block *blocks)
 {
 	struct transfer transfer = { .client = client, .call = call, .role = role };
-	int result = oa_waiter_init(&transfer.waiter, &call->wait);
+	int result = oa_waiter_init(&transfer.waiter, client->holder.arena, &call->wait);
 
 	if (result)
 		return result;
+	if (!call->count)
+		return -ERANGE;
 	transfer.site = oa_client_site(client, call->site);
 	transfer.member = oa_member_find(client, call->id);
 	if (!transfer.site || !transfer.member)
@@ -184,14 +186,12 @@ static int run_transfer(struct oa_client *client, struct objarena_ioc_transfer *
 	return result;
 }
 
-int oa_send(struct oa_client *client, struct objarena_ioc_transfer *call,
-	    struct objarena_ioc_block *blocks)
+int oa_send(struct oa_client *client, void *call, struct objarena_ioc_block *blocks)
 {
 	return run_transfer(client, call, OA_PRODUCER, blocks);
 }
 
-int oa_receive(struct oa_client *client, struct objarena_ioc_transfer *call,
-	       struct objarena_ioc_block *blocks)
+int oa_receive(struct oa_client *client, void *call, struct objarena_ioc_block *blocks)
 {
 	return run_transfer(client, call, OA_CONSUMER, blocks);
 }

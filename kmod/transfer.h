@@ -6,10 +6,8 @@
 
 #include <linux/fs.h>
 
-int oa_send(struct oa_client *client, struct objarena_ioc_transfer *call,
-	    struct objarena_ioc_block *blocks);
-int oa_receive(struct oa_client *client, struct objarena_ioc_transfer *call,
-	       struct objarena_ioc_block *blocks);
+int oa_send(struct oa_client *client, void *call, struct objarena_ioc_block *blocks);
+int oa_receive(struct oa_client *client, void *call, struct objarena_ioc_block *blocks);
 long oa_ioctl_queue_poll(struct oa_client *client, void *argument);
 
 #endif

@@ -5,11 +5,12 @@
 #include "arena.h"
 
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 
 #define NOTICE_NS (10 * NSEC_PER_SEC)
 #define LONGEST_TIMEOUT_MS (S64_MAX / NSEC_PER_MSEC / 2)
 
-int oa_waiter_init(struct oa_waiter *waiter, struct objarena_ioc_wait *wait)
+int oa_waiter_init(struct oa_waiter *waiter, struct oa_arena *arena, struct objarena_ioc_wait *wait)
 {
 	if (wait->flags & ~OBJARENA_IOC_WAIT_NOTICED)
 		return -EOPNOTSUPP;
@@ -18,7 +19,7 @@ int oa_waiter_init(struct oa_waiter *waiter, struct objarena_ioc_wait *wait)
 	if (wait->timeout_ms < OBJARENA_IOC_WAIT_FOREVER ||
 	    (wait->since && wait->since > ktime_get_ns()))
 		return -ERANGE;
-	*waiter = (struct oa_waiter){ .task = current, .wait = wait };
+	*waiter = (struct oa_waiter){ .arena = arena, .task = current, .wait = wait };
 	return 0;
 }
 
@@ -69,9 +70,10 @@ void oa_waiter_leave(struct oa_waiter *waiter)
  * Drops the lock and sleeps, in the line that @waiter has joined, for at most @longest_ns. Returns 0
  * when the caller should look again, and -EINPROGRESS once when the wait has become long.
  */
-int oa_waiter_sleep(struct oa_arena *arena, struct oa_waiter *waiter, u64 longest_ns)
+int oa_waiter_sleep(struct oa_waiter *waiter, u64 longest_ns)
 {
 	struct objarena_ioc_wait *wait = waiter->wait;
+	struct oa_arena *arena = waiter->arena;
 	u64 now = ktime_get_ns(), waited = now - wait->since;
 	ktime_t timeout;
 
@@ -82,7 +84,7 @@ int oa_waiter_sleep(struct oa_arena *arena, struct oa_waiter *waiter, u64 longes
 			return -ETIMEDOUT;
 		longest_ns = min(longest_ns, allowed - waited);
 	}
-	if (!(wait->flags & OBJARENA_IOC_WAIT_NOTICED)) {
+	if (!waiter->quiet && !(wait->flags & OBJARENA_IOC_WAIT_NOTICED)) {
 		if (waited >= NOTICE_NS) {
 			wait->flags |= OBJARENA_IOC_WAIT_NOTICED;
 			return -EINPROGRESS;
@@ -125,7 +127,10 @@ static void wake(struct oa_waiter *waiter)
 	if (waiter->woken)
 		return;
 	WRITE_ONCE(waiter->woken, true);
-	wake_up_process(waiter->task);
+	if (waiter->arena->to_wake)
+		wake_up_process(waiter->task);
+	else
+		waiter->arena->to_wake = get_task_struct(waiter->task);
 }
 
 void oa_wake_first(struct list_head *line)

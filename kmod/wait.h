@@ -8,18 +8,20 @@
 struct oa_waiter {
 	struct list_head link;
 	struct list_head *line;
+	struct oa_arena *arena;
 	struct task_struct *task;
 	struct objarena_ioc_wait *wait;
 	u64 slept; /* nanoseconds, in this call */
 	u64 asleep_since;
 	bool woken;
+	bool quiet; /* a long wait is nothing to report */
 };
 
-int oa_waiter_init(struct oa_waiter *waiter, struct objarena_ioc_wait *wait);
+int oa_waiter_init(struct oa_waiter *waiter, struct oa_arena *arena, struct objarena_ioc_wait *wait);
 bool oa_waiter_is_next(const struct oa_waiter *waiter, const struct list_head *line);
 void oa_waiter_join(struct oa_waiter *waiter, struct list_head *line);
 void oa_waiter_leave(struct oa_waiter *waiter);
-int oa_waiter_sleep(struct oa_arena *arena, struct oa_waiter *waiter, u64 longest_ns);
+int oa_waiter_sleep(struct oa_waiter *waiter, u64 longest_ns);
 u64 oa_line_sleep_ns(const struct list_head *line);
 
 void oa_wake_first(struct list_head *line);

@@ -6,6 +6,7 @@
 #include "cgroup.h"
 #include "folio.h"
 #include "region.h"
+#include "registry.h"
 
 #define WARM_NS (10 * NSEC_PER_SEC)
 
@@ -113,6 +114,25 @@ unsigned long oa_warm_evict(struct oa_arena *arena, struct mem_cgroup *under, un
 			continue;
 		evicted += region->pages;
 		evict(arena, region);
+	}
+	return evicted;
+}
+
+/* The same in every arena, for a caller that holds no arena's lock. */
+unsigned long oa_warm_evict_everywhere(struct mem_cgroup *under, unsigned long pages)
+{
+	unsigned long evicted = 0;
+	struct oa_arena *arena;
+	u64 id = 0;
+
+	while (evicted < pages && (arena = oa_registry_next(id))) {
+		id = arena->id;
+		if (READ_ONCE(arena->warm)) {
+			oa_arena_lock(arena);
+			evicted += oa_warm_evict(arena, under, pages - evicted);
+			oa_arena_unlock(arena);
+		}
+		oa_arena_put(arena);
 	}
 	return evicted;
 }

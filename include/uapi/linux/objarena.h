@@ -177,8 +177,9 @@ struct objarena_ioc_destroy {
 
 /*
  * Copies bytes of a region, without restoring it or counting as a touch. Needs read permission.
- * The range may reach to the end of the region's last page. Returns the number of bytes copied,
- * which may be short; EIO if the first cannot be read, EBADMSG if it fails its checksum.
+ * @offset counts from the start of the region, and the range may reach to the end of its last page.
+ * Returns the number of bytes copied, which may be short; EIO if the first cannot be read, EBADMSG
+ * if it fails its checksum.
  */
 struct objarena_ioc_read {
 	__u32 size;

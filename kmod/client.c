@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of a client: attached, forked and ended. All of it runs under the arena's lock. */
+
+#include "client.h"
+#include "access.h"
+#include "arena.h"
+#include "cgroup.h"
+#include "hold.h"
+#include "ioctl.h"
+#include "lifeline.h"
+#include "pagecache.h"
+#include "queue.h"
+#include "site.h"
+#include "wait.h"
+
+#include <linux/cred.h>
+#include <linux/file.h>
+
+static void free_client(struct oa_holder *holder)
+{
+	struct oa_client *client = oa_to_client(holder);
+
+	oa_cgroup_put(client->cgroup);
+	put_pid(client->pid);
+	kfree(client);
+}
+
+static int identify_caller(struct oa_client *client)
+{
+	struct oa_cgroup *cgroup = oa_cgroup_current(client->holder.arena, client->cgroup);
+
+	if (!cgroup)
+		return -ENOMEM;
+	oa_cgroup_put(client->cgroup);
+	client->cgroup = cgroup;
+	put_pid(client->pid);
+	client->pid = get_pid(task_tgid(current));
+	client->uid = current_euid();
+	get_task_comm(client->comm, current->group_leader);
+	return 0;
+}
+
+static void log_death(struct oa_client *client)
+{
+	struct oa_event_facts facts = { .kind = OBJARENA_EVENT_DEATH, .holder = &client->holder };
+	struct oa_holding *holding;
+
+	oa_for_each_holding(&client->holder, holding) {
+		if (holding->kind > OBJARENA_HOLD_INHERITED)
+			continue;
+		facts.count += holding->count;
+		facts.bytes += holding->bytes;
+	}
+	oa_event_log(client->holder.arena, &facts);
+}
+
+/* Drops the lock now and then. The caller has a reference to the client. */
+void oa_client_end(struct oa_client *client, bool died)
+{
+	struct oa_arena *arena = client->holder.arena;
+	struct oa_site *site;
+	unsigned long id;
+	int line;
+
+	lockdep_assert_held(&arena->lock);
+	if (client->holder.gone)
+		return;
+	if (died)
+		log_death(client);
+	oa_holder_end(&client->holder);
+	oa_members_leave_all(client);
+	for (line = 0; line < OA_NR_LINES; line++)
+		oa_wake_all(&arena->room_lines[line]);
+
+	oa_holds_drop_all(&client->holder, OBJARENA_HOLD_CLIENT);
+	oa_holds_drop_all(&client->holder, OBJARENA_HOLD_INHERITED);
+	oa_lines_prune(client);
+	xa_for_each(&client->sites, id, site)
+		oa_site_put(arena, site);
+	xa_destroy(&client->sites);
+	arena->nr_clients--;
+	oa_arena_unuse(arena);
+}
+
+static struct oa_client *new_client(struct oa_arena *arena)
+{
+	struct oa_client *client = kzalloc(sizeof(*client), OA_GFP);
+
+	if (!client)
+		return NULL;
+	oa_holder_init(&client->holder, arena, free_client);
+	xa_init_flags(&client->sites, XA_FLAGS_ACCOUNT);
+	INIT_LIST_HEAD(&client->returned);
+	INIT_LIST_HEAD(&client->members);
+	arena->nr_clients++;
+	arena->users++;
+	return client;
+}
+
+/* Takes over the reference to @site. */
+static int remember_site(struct oa_client *client, struct oa_site *site)
+{
+	int err = xa_insert(&client->sites, site->id, site, OA_GFP);
+
+	if (err)
+		oa_site_put(client->holder.arena, site);
+	return err == -EBUSY ? 0 : err;
+}
+
+static int inherit(struct oa_client *child, struct oa_client *parent)
+{
+	struct oa_site *site;
+	unsigned long id;
+	int err;
+
+	memcpy(child->label, parent->label, sizeof(child->label));
+	xa_for_each(&parent->sites, id, site) {
+		err = remember_site(child, oa_site_get(site));
+		if (err)
+			return err;
+	}
+	return oa_members_inherit(child, parent) ?: oa_holds_inherit(&child->holder, &parent->holder);
+}
+
+/* Returns the descriptor of a new client: the caller itself, or else the child of @parent. */
+static int open_client(struct oa_arena *arena, struct oa_lifeline *lifeline,
+		       struct oa_client *parent)
+{
+	int err, fd = get_unused_fd_flags(O_CLOEXEC);
+	struct oa_client *client;
+	struct file *file;
+
+	if (fd < 0)
+		return fd;
+	client = new_client(arena);
+	if (!client) {
+		err = -ENOMEM;
+		goto put_fd;
+	}
+	err = identify_caller(client);
+	if (!err && parent)
+		err = inherit(client, parent);
+	if (err)
+		goto end_client;
+	file = oa_pagecache_open(arena, &oa_client_operations);
+	if (IS_ERR(file)) {
+		err = PTR_ERR(file);
+		goto end_client;
+	}
+
+	file->private_data = client;
+	oa_arena_get(arena);
+	if (lifeline)
+		oa_lifeline_tie(lifeline, client);
+	fd_install(fd, file);
+	return fd;
+
+end_client:
+	oa_client_end(client, false);
+	oa_holder_put(&client->holder);
+put_fd:
+	put_unused_fd(fd);
+	return err;
+}
+
+/* Takes over @lifeline if it succeeds, as does oa_client_adopt(). */
+int oa_client_attach(struct oa_arena *arena, struct oa_lifeline *lifeline)
+{
+	return open_client(arena, lifeline, NULL);
+}
+
+long oa_ioctl_fork(struct oa_client *client, void *argument)
+{
+	return open_client(client->holder.arena, NULL, client);
+}
+
+int oa_client_adopt(struct oa_client *client, struct oa_lifeline *lifeline)
+{
+	int err;
+
+	if (client->holder.gone)
+		return -ENOTCONN;
+	if (client->mm)
+		return -EBUSY;
+	if (!uid_eq(current_euid(), client->uid) &&
+	    oa_access(client->holder.arena) != OA_ACCESS_ATTACH)
+		return -EACCES;
+	err = identify_caller(client);
+	if (!err)
+		oa_lifeline_tie(lifeline, client);
+	return err;
+}
+
+/* The last descriptor and mapping have gone, with their reference. */
+void oa_client_close(struct oa_client *client)
+{
+	if (client->lifeline)
+		oa_lifeline_cut(client->lifeline);
+	else
+		oa_client_end(client, false);
+	oa_holder_put(&client->holder);
+}
+
+long oa_ioctl_detach(struct oa_client *client, void *argument)
+{
+	oa_client_end(client, false);
+	if (client->lifeline)
+		oa_lifeline_cut(client->lifeline);
+	return 0;
+}
+
+long oa_ioctl_drop_inherited(struct oa_client *client, void *argument)
+{
+	oa_holds_drop_all(&client->holder, OBJARENA_HOLD_INHERITED);
+	return 0;
+}
+
+int oa_client_add_site(struct oa_client *client, struct objarena_ioc_site *call, const char *stack)
+{
+	struct oa_site *site = oa_site_intern(client->holder.arena, call, stack);
+	u32 id;
+	int err;
+
+	if (IS_ERR(site))
+		return PTR_ERR(site);
+	id = site->id;
+	err = remember_site(client, site);
+	if (!err)
+		call->id = id;
+	return err;
+}
+
+long oa_ioctl_label(struct oa_client *client, void *argument)
+{
+	struct objarena_ioc_label *call = argument;
+
+	if (!oa_terminated(call->label))
+		return -EINVAL;
+	strscpy_pad(client->label, call->label, sizeof(client->label));
+	return 0;
+}
+
+long oa_ioctl_info(struct oa_client *client, void *argument)
+{
+	struct oa_arena *arena = client->holder.arena;
+	struct objarena_ioc_info *call = argument;
+
+	call->arena = arena->id;
+	call->client = client->holder.id;
+	call->span = oa_bytes(arena->span);
+	call->slab_span = oa_bytes(arena->zones[OA_ZONE_SLAB].end);
+	call->budget = oa_bytes(arena->budget);
+	call->resident = oa_bytes(oa_arena_resident(arena));
+	call->warm = oa_bytes(arena->warm);
+	call->spilled = oa_bytes(arena->totals.spilled);
+	call->pinned = oa_bytes(arena->totals.pinned);
+	call->peak = oa_bytes(arena->peak);
+	call->wait_timeout_ms = arena->wait_timeout_ms;
+	call->when_full = arena->when_full;
+	call->uid = from_kuid_munged(current_user_ns(), arena->uid);
+	memcpy(call->name, arena->name, sizeof(call->name));
+	return 0;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef OBJARENA_CLIENT_H
+#define OBJARENA_CLIENT_H
+
+#include "holding.h"
+
+#include <linux/sched.h>
+#include <linux/xarray.h>
+
+struct oa_lifeline;
+
+struct oa_client {
+	struct oa_holder holder;
+	struct mm_struct *mm; /* only ever compared; NULL until a fork's child adopts the client */
+	struct oa_lifeline *lifeline;
+	struct pid *pid;
+	kuid_t uid;
+	struct oa_cgroup *cgroup; /* as of its last allocation */
+	char comm[OBJARENA_COMM_SIZE];
+	char label[OBJARENA_LABEL_SIZE];
+
+	struct xarray sites; /* by id */
+	struct rb_root lines;
+	unsigned long owned; /* pages, for its quota */
+	struct list_head returned; /* slots to collect */
+	struct list_head members; /* of queues */
+};
+
+static inline struct oa_client *oa_to_client(struct oa_holder *holder)
+{
+	return container_of(holder, struct oa_client, holder);
+}
+
+static inline struct oa_site *oa_client_site(struct oa_client *client, u32 id)
+{
+	return xa_load(&client->sites, id);
+}
+
+static inline bool oa_client_is_caller(const struct oa_client *client)
+{
+	return !READ_ONCE(client->holder.gone) && current->mm && READ_ONCE(client->mm) == current->mm;
+}
+
+int oa_client_attach(struct oa_arena *arena, struct oa_lifeline *lifeline);
+int oa_client_adopt(struct oa_client *client, struct oa_lifeline *lifeline);
+int oa_client_add_site(struct oa_client *client, struct objarena_ioc_site *call, const char *stack);
+void oa_client_end(struct oa_client *client, bool died);
+void oa_client_close(struct oa_client *client);
+
+long oa_ioctl_info(struct oa_client *client, void *argument);
+long oa_ioctl_label(struct oa_client *client, void *argument);
+long oa_ioctl_detach(struct oa_client *client, void *argument);
+long oa_ioctl_fork(struct oa_client *client, void *argument);
+long oa_ioctl_drop_inherited(struct oa_client *client, void *argument);
+
+#endif

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Whether more pages may become resident, and giving up warm pages so that they may. */
+
+#include "room.h"
+#include "arena.h"
+#include "wait.h"
+#include "warm.h"
+
+/* Pages on their way out are worth a second's wait, but a write that is stuck can keep them. */
+#define DYING_WAIT (HZ / 20)
+#define DYING_TRIES 20
+
+static void blame_budget(const struct oa_arena *arena, struct objarena_ioc_refusal *refusal)
+{
+	oa_refuse(refusal, OBJARENA_LIMIT_BUDGET, arena->budget,
+		  arena->totals.resident + arena->reserved);
+}
+
+/* Whether @pages more would fit once the warm pages have gone. */
+bool oa_budget_fits(const struct oa_arena *arena, unsigned long pages,
+		    struct objarena_ioc_refusal *refusal)
+{
+	blame_budget(arena, refusal);
+	return oa_arena_excess(arena, pages) <= 0;
+}
+
+static int let_pages_go(struct oa_arena *arena, unsigned int *tries)
+{
+	unsigned long started = jiffies;
+	int err;
+
+	if (!list_empty(&arena->dead_regions)) {
+		oa_arena_yield(arena);
+		return -EAGAIN;
+	}
+	if (!arena->dying || *tries >= DYING_TRIES)
+		return -ENOMEM;
+	err = oa_wait_for_pages(arena, DYING_WAIT);
+	*tries += jiffies != started;
+	return err ?: -EAGAIN;
+}
+
+static int make_headroom(struct oa_arena *arena, const struct oa_shortfall *shortfall,
+			 unsigned int *tries)
+{
+	unsigned long evicted;
+
+	if (oa_warm_evict(arena, shortfall->memcg, shortfall->pages) ||
+	    (arena->dying && *tries < DYING_TRIES))
+		return let_pages_go(arena, tries);
+	oa_arena_unlock(arena);
+	evicted = oa_warm_evict_everywhere(shortfall->memcg, shortfall->pages);
+	oa_arena_lock(arena);
+	return evicted ? -EAGAIN : -ENOMEM;
+}
+
+/*
+ * Returns 0, without having dropped the lock, if @pages more fit the budget and the limits of
+ * @cgroup. Else it may have dropped the lock, and returns -EAGAIN if that has made room, or -ENOMEM
+ * with a @refusal. The caller starts with @tries at 0.
+ */
+int oa_room_make(struct oa_cgroup *cgroup, unsigned long pages, unsigned int *tries,
+		 struct objarena_ioc_refusal *refusal)
+{
+	struct oa_arena *arena = cgroup->arena;
+	struct oa_shortfall shortfall;
+
+	if (!oa_budget_fits(arena, pages, refusal))
+		return -ENOMEM;
+	if (oa_arena_excess(arena, pages + arena->warm) > 0) {
+		oa_warm_fit(arena, pages);
+		return let_pages_go(arena, tries);
+	}
+	if (!pages || oa_cgroup_has_room(cgroup, pages, &shortfall))
+		return 0;
+	*refusal = shortfall.refusal;
+	return make_headroom(arena, &shortfall, tries);
+}
+
+/* For when the kernel has refused memory, though there seemed to be room. */
+void oa_room_blame_memory(struct oa_cgroup *cgroup, unsigned long pages,
+			  struct objarena_ioc_refusal *refusal)
+{
+	unsigned long total = totalram_pages();
+	struct oa_shortfall shortfall;
+
+	if (oa_headroom(cgroup->memcg, pages, &shortfall))
+		oa_refuse(refusal, OBJARENA_LIMIT_HOST, total,
+			  total - min_t(unsigned long, total, si_mem_available()));
+	else
+		*refusal = shortfall.refusal;
+}
