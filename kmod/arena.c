@@ -98,6 +98,7 @@ static void end_arena(struct oa_arena *arena)
 	WRITE_ONCE(arena->ended, true);
 	WRITE_ONCE(arena->named, false);
 	oa_jobs_cancel(arena);
+	oa_autospill_cancel(arena);
 	oa_spill_file_close(arena);
 	oa_tickets_drop_all(arena);
 	oa_queues_drop_all(arena);

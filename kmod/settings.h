@@ -3,7 +3,7 @@
 #define OBJARENA_SETTINGS_H
 
 #include "base.h"
-#include "spill_file.h"
+#include "spill_target.h"
 
 /* Settings that have been checked, with the spill file opened. */
 struct oa_settings {

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The arena's own spiller. It serves first those who wait, then a cgroup that nears its limit, and
+ * then works ahead: from seven eighths of the budget down to three quarters.
+ */
+
+#include "autospill.h"
+#include "arena.h"
+#include "cgroup.h"
+#include "sweep.h"
+#include "wait.h"
+#include "warm.h"
+
+#define REST_NS NSEC_PER_SEC
+/* The spiller starts this far short of the point at which a cgroup refuses allocations. */
+#define CGROUP_LEAD oa_pages(SZ_8M)
+/* Of 50 ms each: for pages that are on their way in or out, and may then be spilled or free. */
+#define MAX_WAITS_FOR_OTHERS 200
+
+struct need {
+	unsigned long pages;
+	bool of_memory; /* and not of the budget */
+	struct mem_cgroup *under;
+	bool spares_recent;
+};
+
+static bool memory_need(struct oa_cgroup *cgroup, unsigned long pages, struct need *need)
+{
+	struct oa_shortfall shortfall;
+
+	if (oa_cgroup_has_room(cgroup, pages, &shortfall))
+		return false;
+	*need = (struct need){ .pages = shortfall.pages, .of_memory = true, .under = shortfall.memcg };
+	return true;
+}
+
+static bool demand_need(struct oa_arena *arena, const struct oa_demand *demand, struct need *need)
+{
+	long excess = oa_arena_excess(arena, demand->pages);
+
+	if (demand->refusal.limit)
+		return false;
+	*need = (struct need){ .pages = excess };
+	return excess > 0 || memory_need(demand->cgroup, demand->pages, need);
+}
+
+/* A working set that merely fills the budget is left alone, or it would go out and in for ever. */
+static bool watermark_need(struct oa_arena *arena, struct need *need)
+{
+	unsigned long used = arena->totals.resident + arena->reserved, budget = arena->budget;
+
+	if (used <= budget - budget / 8)
+		return false;
+	*need = (struct need){ .pages = used - (budget - budget / 4),
+			       .spares_recent = used <= budget && !arena->autospill.grown };
+	return true;
+}
+
+static bool find_need(struct oa_arena *arena, struct need *need)
+{
+	struct oa_demand *demand;
+	struct oa_cgroup *cgroup;
+	unsigned long slot;
+
+	if (arena->ended)
+		return false;
+	list_for_each_entry(demand, &arena->autospill.demands, link)
+		if (demand_need(arena, demand, need))
+			return true;
+	if (arena->when_full != OBJARENA_IOC_FULL_SPILL || oa_now() < arena->autospill.rest_until)
+		return false;
+	xa_for_each(&arena->cgroups, slot, cgroup)
+		if (cgroup->charged && memory_need(cgroup, CGROUP_LEAD, need))
+			return true;
+	return watermark_need(arena, need);
+}
+
+static void refuse_demands(struct oa_arena *arena, const struct need *unmet,
+			   const struct oa_outcome *outcome)
+{
+	struct oa_shortfall shortfall;
+	struct oa_demand *demand;
+	struct need need;
+
+	list_for_each_entry(demand, &arena->autospill.demands, link) {
+		if (!demand_need(arena, demand, &need) || need.of_memory != unmet->of_memory ||
+		    need.under != unmet->under)
+			continue;
+		if (outcome->refusal.limit)
+			demand->refusal = outcome->refusal;
+		else if (outcome->error)
+			oa_refuse(&demand->refusal, OBJARENA_LIMIT_SPILL_ERROR, 0, 0);
+		else if (need.of_memory &&
+			 !oa_cgroup_has_room(demand->cgroup, demand->pages, &shortfall))
+			demand->refusal = shortfall.refusal;
+		else
+			oa_refuse(&demand->refusal, OBJARENA_LIMIT_UNSPILLABLE, arena->budget,
+				  arena->totals.resident + arena->reserved);
+	}
+	oa_arena_wake(arena);
+}
+
+/* Returns whether the arena is worth another look at once. */
+static bool sweep_for(struct oa_arena *arena, const struct need *need, unsigned int *waits)
+{
+	struct oa_sweep sweep = {
+		.arena = arena,
+		.scope = { .kind = OBJARENA_JOB_SPILL,
+			   .under = need->under,
+			   .spares_recent = need->spares_recent },
+		/* Each sweep walks every region, so it has to be worth it. */
+		.goal = max(need->pages, min(arena->budget / 16, arena->totals.resident / 16UL)),
+	};
+	u64 last_id = arena->last_region_id, restored = arena->spill.restored;
+
+	arena->autospill.grown = false;
+	arena->autospill.sweep = &sweep;
+	oa_sweep_run(&sweep);
+	arena->autospill.sweep = NULL;
+	if (sweep.outcome.moved) {
+		oa_sweep_log(&sweep, OBJARENA_EVENT_AUTO_SPILL);
+		*waits = 0;
+		return true;
+	}
+	if (!sweep.outcome.refusal.limit && !sweep.outcome.error && !need->spares_recent &&
+	    (arena->reserved || arena->spill.writers || arena->dying ||
+	     arena->last_region_id != last_id || arena->spill.restored != restored) &&
+	    ++*waits <= MAX_WAITS_FOR_OTHERS) {
+		oa_arena_unlock(arena);
+		schedule_timeout_idle(HZ / 20);
+		oa_arena_lock(arena);
+		return true;
+	}
+	if (!need->spares_recent)
+		refuse_demands(arena, need, &sweep.outcome);
+	return false;
+}
+
+static void run_spiller(struct work_struct *work)
+{
+	struct oa_arena *arena = container_of(work, struct oa_arena, autospill.work);
+	unsigned int waits = 0;
+	struct need need;
+
+	oa_arena_lock(arena);
+	while (find_need(arena, &need)) {
+		if (need.under)
+			css_get(&need.under->css);
+		if (!(need.of_memory && oa_warm_evict(arena, need.under, need.pages)) &&
+		    !sweep_for(arena, &need, &waits))
+			arena->autospill.rest_until = oa_now() + REST_NS;
+		mem_cgroup_put(need.under);
+		oa_arena_yield(arena);
+	}
+	WRITE_ONCE(arena->autospill.running, false);
+	oa_arena_wake(arena);
+	oa_arena_unlock(arena);
+}
+
+void oa_autospill_init(struct oa_autospill *autospill)
+{
+	INIT_WORK(&autospill->work, run_spiller);
+	INIT_LIST_HEAD(&autospill->demands);
+}
+
+/* Does not sleep. */
+void oa_autospill_check(struct oa_arena *arena)
+{
+	struct need need;
+
+	lockdep_assert_held(&arena->lock);
+	if (arena->autospill.running || !find_need(arena, &need))
+		return;
+	WRITE_ONCE(arena->autospill.running, true);
+	queue_work(arena->workers, &arena->autospill.work);
+}
+
+void oa_autospill_grown(struct oa_arena *arena)
+{
+	if (arena->when_full != OBJARENA_IOC_FULL_SPILL)
+		return;
+	arena->autospill.grown = true;
+	oa_autospill_check(arena);
+}
+
+void oa_autospill_cancel(struct oa_arena *arena)
+{
+	if (arena->autospill.sweep)
+		WRITE_ONCE(arena->autospill.sweep->lease.cancelled, true);
+}
+
+void oa_demand_post(struct oa_demand *demand, struct oa_cgroup *cgroup, unsigned long pages)
+{
+	if (!demand->cgroup)
+		list_add_tail(&demand->link, &cgroup->arena->autospill.demands);
+	demand->cgroup = cgroup;
+	demand->pages = pages;
+	oa_autospill_check(cgroup->arena);
+}
+
+void oa_demand_withdraw(struct oa_demand *demand)
+{
+	if (!demand->cgroup)
+		return;
+	list_del(&demand->link);
+	*demand = (struct oa_demand){};
+}

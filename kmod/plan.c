@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Choosing regions, and putting first those that are least likely to be wanted soon. */
+
+#include "plan.h"
+#include "arena.h"
+#include "cgroup.h"
+#include "region.h"
+
+#include <linux/sort.h>
+
+#define RECENT_NS NSEC_PER_SEC
+#define REGIONS_PER_TURN 128
+
+enum rank {
+	RANK_TICKETED_ORPHAN,
+	RANK_QUEUED_ORPHAN,
+	RANK_IDLE,
+	RANK_BACKLOG,
+	RANK_RECENT,
+};
+
+struct oa_plan_entry {
+	u64 key; /* the order within a rank */
+	u64 id;
+	pgoff_t start : 56;
+	pgoff_t rank : 8;
+};
+
+static void rank_for_spill(struct oa_region *region, struct oa_plan_entry *entry)
+{
+	u64 now = oa_now();
+	struct oa_transit transit = oa_region_transit(region, now);
+
+	if (transit.backlog || (transit.orphan && transit.newest_message)) {
+		/* The newest message is the last that a consumer will ask for. */
+		entry->rank = transit.backlog ? RANK_BACKLOG : RANK_QUEUED_ORPHAN;
+		entry->key = ~transit.newest_message;
+	} else if (transit.orphan) {
+		entry->rank = RANK_TICKETED_ORPHAN;
+		entry->key = region->unheld_since;
+	} else {
+		entry->rank = oa_idle_ns(region, now) >= RECENT_NS ? RANK_IDLE : RANK_RECENT;
+		entry->key = region->since;
+	}
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct oa_plan_entry *a = left, *b = right;
+	int order = oa_compare((int)a->rank, (int)b->rank) ?: oa_compare(a->key, b->key);
+
+	return order ?: oa_compare(a->id, b->id);
+}
+
+static bool is_charged_under(struct oa_arena *arena, struct oa_region *region,
+			     struct mem_cgroup *under)
+{
+	pgoff_t index = oa_region_start(region);
+
+	if (!under || mem_cgroup_is_descendant(region->cgroup->memcg, under))
+		return true;
+	for (; region->records && index < oa_region_end(region); index++)
+		if (oa_page(region, index)->payer &&
+		    mem_cgroup_is_descendant(oa_page_payer(arena, region, index)->memcg, under))
+			return true;
+	return false;
+}
+
+static unsigned long pages_to_move(const struct oa_region *region, enum objarena_job_kind kind)
+{
+	if (kind == OBJARENA_JOB_SPILL)
+		return oa_region_resident(region);
+	return kind == OBJARENA_JOB_RESTORE ? region->spilled : region->pages;
+}
+
+static void consider(struct oa_arena *arena, const struct oa_scope *scope, struct oa_region *region,
+		     struct oa_plan *plan)
+{
+	struct oa_plan_entry entry = { .id = region->id, .start = oa_region_start(region) };
+	unsigned long pages = pages_to_move(region, scope->kind);
+
+	if (!oa_selects(arena, &scope->selector, region))
+		return;
+	plan->selected++;
+	if (!pages || !is_charged_under(arena, region, scope->under))
+		return;
+	if (scope->kind == OBJARENA_JOB_SPILL)
+		rank_for_spill(region, &entry);
+	if (scope->spares_recent && entry.rank == RANK_RECENT)
+		return;
+	plan->entries[plan->count++] = entry;
+	plan->pages += pages;
+}
+
+/* Drops the lock. The plan has only regions that were there when it began. */
+int oa_plan_make(struct oa_arena *arena, const struct oa_scope *scope, struct oa_plan *plan)
+{
+	u64 last_id = arena->last_region_id;
+	unsigned long seen = 0, regions = arena->totals.regions;
+	struct oa_region *region;
+	pgoff_t next = 0;
+
+	*plan = (struct oa_plan){};
+	oa_arena_unlock(arena);
+	plan->entries = kvmalloc_array(regions, sizeof(*plan->entries), GFP_KERNEL | __GFP_NOWARN);
+	oa_arena_lock(arena);
+	if (!plan->entries)
+		return -ENOMEM;
+
+	while ((region = oa_region_from(arena, next))) {
+		next = oa_region_end(region);
+		if (region->id <= last_id)
+			consider(arena, scope, region, plan);
+		if (++seen % REGIONS_PER_TURN == 0)
+			oa_arena_yield(arena);
+	}
+	oa_arena_unlock(arena);
+	sort(plan->entries, plan->count, sizeof(*plan->entries), compare_entries, NULL);
+	oa_arena_lock(arena);
+	return 0;
+}
+
+/* NULL if it has died. */
+struct oa_region *oa_plan_region(struct oa_arena *arena, const struct oa_plan *plan,
+				 unsigned long position)
+{
+	struct oa_region *region = oa_region_at(arena, plan->entries[position].start);
+
+	return region && region->id == plan->entries[position].id ? region : NULL;
+}
+
+void oa_plan_free(struct oa_plan *plan)
+{
+	kvfree(plan->entries);
+	plan->entries = NULL;
+}

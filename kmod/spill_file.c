@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The space in an arena's spill file: claimed under the quota, and returned when regions die. */
+
+#include "spill_file.h"
+#include "arena.h"
+#include "region.h"
+
+#include <linux/file.h>
+#include <linux/statfs.h>
+
+/* For the filesystem's own records of what we write. */
+#define DISK_SLACK oa_pages(SZ_1M)
+
+static unsigned long count_stored(const struct oa_region *region)
+{
+	unsigned long i, stored = 0;
+
+	for (i = 0; i < region->pages; i++)
+		stored += region->records[i].stored;
+	return stored;
+}
+
+static void free_stored(struct oa_arena *arena, struct oa_region *region)
+{
+	arena->spill.stored -= count_stored(region);
+	oa_region_free(arena, region);
+}
+
+static void punch_region(struct oa_arena *arena, struct oa_region *region)
+{
+	struct file *file = get_file(arena->spill.target.file);
+
+	oa_arena_unlock(arena);
+	if (!oa_io_begin_writes(file, &arena->spill.punch_lease)) {
+		oa_io_punch(file, oa_region_start(region), oa_region_end(region));
+		file_end_write(file);
+	}
+	fput(file);
+	oa_arena_lock(arena);
+}
+
+/* A region keeps its addresses until then, or the punch could hit its successor's pages. */
+static void punch_forgotten(struct work_struct *work)
+{
+	struct oa_arena *arena = container_of(work, struct oa_arena, spill.punch_work);
+	struct oa_spill_file *spill = &arena->spill;
+	struct oa_region *region;
+
+	oa_arena_lock(arena);
+	while ((region = list_first_entry_or_null(&spill->forgotten, struct oa_region, link))) {
+		if (spill->target.file)
+			punch_region(arena, region);
+		list_del(&region->link);
+		free_stored(arena, region);
+		oa_arena_wake(arena);
+		cond_resched();
+	}
+	spill->punching = false;
+	oa_arena_wake(arena);
+	oa_arena_unlock(arena);
+}
+
+/* Frees a dead region that has records, and no page left. */
+void oa_spill_file_forget(struct oa_arena *arena, struct oa_region *region)
+{
+	struct oa_spill_file *spill = &arena->spill;
+
+	if (!spill->target.file || !count_stored(region)) {
+		free_stored(arena, region);
+		return;
+	}
+	list_add_tail(&region->link, &spill->forgotten);
+	if (!spill->punching)
+		queue_work(arena->workers, &spill->punch_work);
+	spill->punching = true;
+}
+
+void oa_spill_file_init(struct oa_spill_file *spill)
+{
+	spill->quota_bytes = OBJARENA_IOC_QUOTA_AUTO;
+	INIT_LIST_HEAD(&spill->forgotten);
+	INIT_WORK(&spill->punch_work, punch_forgotten);
+}
+
+static void forget_copies(struct oa_arena *arena, struct oa_region *region)
+{
+	unsigned long i;
+
+	arena->spill.stored -= count_stored(region);
+	for (i = 0; i < region->pages; i++) {
+		region->records[i].stored = false;
+		region->records[i].clean = false;
+	}
+}
+
+/* Leaves the former file in @target. */
+int oa_spill_file_replace(struct oa_arena *arena, struct oa_spill_target *target)
+{
+	struct oa_region *region;
+
+	if (arena->totals.spilled || arena->spill.writers)
+		return -EBUSY;
+	oa_for_each_region(arena, region)
+		if (region->records)
+			forget_copies(arena, region);
+	swap(arena->spill.target, *target);
+	return 0;
+}
+
+void oa_spill_file_close(struct oa_arena *arena)
+{
+	WRITE_ONCE(arena->spill.punch_lease.cancelled, true);
+	oa_spill_target_close(&arena->spill.target);
+}
+
+bool oa_spill_file_usable(const struct oa_arena *arena, struct objarena_ioc_refusal *refusal)
+{
+	if (!arena->spill.quota_bytes)
+		oa_refuse(refusal, OBJARENA_LIMIT_SPILL_QUOTA, 0, arena->spill.stored);
+	else if (!arena->spill.target.file)
+		oa_refuse(refusal, OBJARENA_LIMIT_NO_SPILL_FILE, 0, 0);
+	else
+		return true;
+	return false;
+}
+
+static int prepare(struct oa_spill_writer *writer, unsigned long span, const struct oa_lease *lease)
+{
+	struct kstatfs disk;
+	int err = oa_io_resize(writer->file, span, lease);
+
+	err = err ?: vfs_statfs(&writer->file->f_path, &disk);
+	if (err)
+		return err;
+	writer->disk_free = disk.f_bavail * disk.f_bsize >> PAGE_SHIFT;
+	writer->disk_size = disk.f_blocks * disk.f_bsize >> PAGE_SHIFT;
+	return oa_io_begin_writes(writer->file, lease);
+}
+
+/*
+ * Drops the lock. It comes before any page is taken from its users, as a write(2) from that page may
+ * be what a freeze of the filesystem is waiting for.
+ */
+int oa_spill_writer_begin(struct oa_arena *arena, struct oa_spill_writer *writer,
+			  const struct oa_lease *lease)
+{
+	int err;
+
+	*writer = (struct oa_spill_writer){ .file = get_file(arena->spill.target.file),
+					    .settled = arena->spill.settled };
+	arena->spill.writers++;
+	oa_arena_unlock(arena);
+	err = prepare(writer, arena->span, lease);
+	oa_arena_lock(arena);
+	if (err) {
+		arena->spill.writers--;
+		fput(writer->file);
+	}
+	return err;
+}
+
+void oa_spill_writer_blame_disk(const struct oa_spill_writer *writer,
+				struct objarena_ioc_refusal *refusal)
+{
+	oa_refuse(refusal, OBJARENA_LIMIT_DISK, writer->disk_size,
+		  writer->disk_size - writer->disk_free);
+}
+
+bool oa_spill_writer_claim(struct oa_arena *arena, struct oa_spill_writer *writer,
+			   unsigned long pages, struct objarena_ioc_refusal *refusal)
+{
+	struct oa_spill_file *spill = &arena->spill;
+	unsigned long unseen = spill->claimed - writer->settled;
+	unsigned long keep_free = writer->disk_size / 10;
+
+	if (!pages)
+		return true;
+	if (oa_bytes(spill->stored + pages) > spill->quota_bytes) {
+		oa_refuse(refusal, OBJARENA_LIMIT_SPILL_QUOTA, spill->quota_bytes >> PAGE_SHIFT,
+			  spill->stored);
+		return false;
+	}
+	if (spill->quota_bytes == OBJARENA_IOC_QUOTA_AUTO &&
+	    unseen + pages + keep_free + DISK_SLACK > writer->disk_free) {
+		oa_refuse(refusal, OBJARENA_LIMIT_DISK, writer->disk_size - keep_free,
+			  writer->disk_size - writer->disk_free + unseen);
+		return false;
+	}
+	spill->stored += pages;
+	spill->claimed += pages;
+	writer->claims += pages;
+	return true;
+}
+
+/* @gained is by how many pages those marked as stored have grown. */
+void oa_spill_writer_end(struct oa_arena *arena, struct oa_spill_writer *writer, long gained)
+{
+	arena->spill.stored += gained - writer->claims;
+	arena->spill.settled += writer->claims;
+	arena->spill.writers--;
+	file_end_write(writer->file);
+	fput(writer->file);
+}

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Working through a plan, with several chunks in flight. */
+
+#include "sweep.h"
+#include "arena.h"
+#include "queue.h"
+#include "region.h"
+#include "restore.h"
+#include "room.h"
+#include "ticket.h"
+
+#define LANES 4
+#define MAX_ERRORS_IN_A_ROW 8
+
+struct lane {
+	struct work_struct work;
+	struct oa_sweep *sweep;
+};
+
+static bool should_go_on(const struct oa_sweep *sweep)
+{
+	return !oa_lease_over(&sweep->lease) && !sweep->outcome.refusal.limit &&
+	       sweep->warm + sweep->outcome.moved + sweep->in_flight < sweep->goal;
+}
+
+static bool next_piece(struct oa_sweep *sweep, struct oa_piece *piece)
+{
+	for (; sweep->position < sweep->plan.count; sweep->position++, sweep->next = 0) {
+		struct oa_region *region = oa_plan_region(sweep->arena, &sweep->plan, sweep->position);
+
+		if (!region || sweep->next >= oa_region_end(region))
+			continue;
+		piece->region = region;
+		piece->start = max(sweep->next, oa_region_start(region));
+		piece->end = oa_region_end(region);
+		if (sweep->scope.kind != OBJARENA_JOB_RELEASE)
+			piece->end = oa_chunk_end(piece->start, piece->end);
+		sweep->next = piece->end;
+		return true;
+	}
+	return false;
+}
+
+static unsigned long spilled_pages(const struct oa_piece *piece)
+{
+	return oa_pages_count_spilled(piece->region, piece->start, piece->end);
+}
+
+static void spill(struct oa_sweep *sweep, const struct oa_piece *piece, struct oa_outcome *outcome)
+{
+	unsigned long resident = piece->end - piece->start - spilled_pages(piece);
+
+	if (sweep->dry_run) {
+		oa_spill_estimate(sweep->arena, piece, sweep->force, outcome);
+		return;
+	}
+	sweep->in_flight += resident;
+	oa_spill_piece(sweep->arena, piece, sweep->force, &sweep->lease, outcome);
+	sweep->in_flight -= resident;
+}
+
+static unsigned long damaged_pages(const struct oa_piece *piece)
+{
+	unsigned long damaged = 0;
+	pgoff_t index;
+
+	for (index = piece->start; index < piece->end; index++)
+		damaged += oa_page(piece->region, index)->damaged;
+	return damaged;
+}
+
+/* Goes past pages that cannot be read, and returns the error that ended it, or else theirs. */
+static int restore_readable(struct oa_sweep *sweep, const struct oa_piece *piece,
+			    struct objarena_ioc_refusal *refusal)
+{
+	pgoff_t index = piece->start;
+	int err, unreadable = 0;
+
+	while ((err = oa_restore_range(sweep->arena, piece->region, index, piece->end,
+				       OA_RESTORE_JOB, refusal)) == -EIO) {
+		unreadable = err;
+		while (index < piece->end && !oa_page(piece->region, index++)->damaged)
+			;
+		if (oa_lease_over(&sweep->lease))
+			break;
+	}
+	return err ?: unreadable;
+}
+
+static void restore(struct oa_sweep *sweep, const struct oa_piece *piece, struct oa_outcome *outcome)
+{
+	unsigned long spilled = spilled_pages(piece);
+	struct objarena_ioc_refusal refusal;
+	int err;
+
+	if (!spilled)
+		return;
+	if (sweep->dry_run) {
+		if (oa_budget_fits(sweep->arena, sweep->outcome.moved + spilled, &refusal))
+			outcome->moved = spilled;
+		else
+			outcome->refusal = refusal;
+		return;
+	}
+
+	sweep->in_flight += spilled;
+	err = restore_readable(sweep, piece, &refusal);
+	sweep->in_flight -= spilled;
+	outcome->moved = spilled - min(spilled, spilled_pages(piece));
+	if (err == -ENOMEM)
+		outcome->refusal = refusal;
+	if (err == -EIO) {
+		outcome->error = err;
+		outcome->failed = damaged_pages(piece);
+	}
+}
+
+static struct oa_hold *first_in_transit(struct oa_region *region)
+{
+	struct oa_block *block;
+
+	oa_for_each_block(region, block)
+		if (!list_empty(&block->transit_holds))
+			return list_first_entry(&block->transit_holds, struct oa_hold, block_link);
+	return NULL;
+}
+
+static void release(struct oa_sweep *sweep, struct oa_region *region, struct oa_outcome *outcome)
+{
+	struct oa_transit transit = oa_region_transit(region, oa_now());
+	struct oa_hold *hold;
+
+	if (!transit.orphan)
+		sweep->held += region->pages;
+	else if (transit.orphan_ns < sweep->orphan_ns)
+		sweep->young += region->pages;
+	else
+		outcome->moved = region->pages;
+	if (!outcome->moved || sweep->dry_run)
+		return;
+
+	while (oa_region_live(region) && (hold = first_in_transit(region))) {
+		if (oa_hold_kind(hold) == OBJARENA_HOLD_QUEUE)
+			oa_message_drop(hold);
+		else
+			oa_ticket_drop(hold);
+	}
+}
+
+static void add_outcome(struct oa_sweep *sweep, const struct oa_outcome *part)
+{
+	struct oa_outcome *all = &sweep->outcome;
+
+	all->moved += part->moved;
+	all->written += part->written;
+	all->pinned += part->pinned;
+	all->busy += part->busy;
+	all->failed += part->failed;
+	all->error = all->error ?: part->error;
+	if (!all->refusal.limit)
+		all->refusal = part->refusal;
+
+	if (part->written)
+		sweep->errors_in_a_row = 0;
+	if (part->error && sweep->scope.kind == OBJARENA_JOB_SPILL &&
+	    ++sweep->errors_in_a_row >= MAX_ERRORS_IN_A_ROW && !all->refusal.limit)
+		oa_refuse(&all->refusal, OBJARENA_LIMIT_SPILL_ERROR, 0, 0);
+}
+
+static void move_piece(struct oa_sweep *sweep, const struct oa_piece *piece)
+{
+	struct oa_outcome outcome = {};
+	u64 id = piece->region->id;
+
+	oa_region_use(piece->region);
+	if (sweep->scope.kind == OBJARENA_JOB_SPILL)
+		spill(sweep, piece, &outcome);
+	else if (sweep->scope.kind == OBJARENA_JOB_RESTORE)
+		restore(sweep, piece, &outcome);
+	else
+		release(sweep, piece->region, &outcome);
+	oa_region_unuse(sweep->arena, piece->region);
+
+	add_outcome(sweep, &outcome);
+	if (outcome.moved && id != sweep->last_moved_id) {
+		sweep->last_moved_id = id;
+		sweep->regions_moved = min(sweep->regions_moved + 1, sweep->position + 1);
+	}
+}
+
+static void drive(struct oa_sweep *sweep)
+{
+	struct oa_piece piece;
+
+	while (should_go_on(sweep) && next_piece(sweep, &piece)) {
+		move_piece(sweep, &piece);
+		oa_arena_yield(sweep->arena);
+	}
+}
+
+static void run_lane(struct work_struct *work)
+{
+	struct oa_sweep *sweep = container_of(work, struct lane, work)->sweep;
+
+	oa_arena_lock(sweep->arena);
+	drive(sweep);
+	oa_arena_unlock(sweep->arena);
+}
+
+static void drive_in_lanes(struct oa_sweep *sweep)
+{
+	struct lane lanes[LANES - 1];
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(lanes); i++) {
+		lanes[i].sweep = sweep;
+		INIT_WORK_ONSTACK(&lanes[i].work, run_lane);
+		queue_work(sweep->arena->workers, &lanes[i].work);
+	}
+	drive(sweep);
+	oa_arena_unlock(sweep->arena);
+	for (i = 0; i < ARRAY_SIZE(lanes); i++) {
+		cancel_work_sync(&lanes[i].work);
+		destroy_work_on_stack(&lanes[i].work);
+	}
+	oa_arena_lock(sweep->arena);
+}
+
+/* Drops the lock. For workers only. */
+void oa_sweep_run(struct oa_sweep *sweep)
+{
+	if (!should_go_on(sweep))
+		return;
+	sweep->outcome.error = oa_plan_make(sweep->arena, &sweep->scope, &sweep->plan);
+	if (!sweep->plan.count || sweep->dry_run || sweep->scope.kind == OBJARENA_JOB_RELEASE)
+		drive(sweep);
+	else
+		drive_in_lanes(sweep);
+	oa_plan_free(&sweep->plan);
+}
+
+void oa_sweep_log(const struct oa_sweep *sweep, enum objarena_event_kind kind)
+{
+	oa_event_log(sweep->arena, &(struct oa_event_facts){
+					   .kind = kind,
+					   .bytes = oa_bytes(sweep->outcome.moved),
+					   .count = sweep->regions_moved,
+					   .error = sweep->outcome.error,
+					   .refusal = sweep->outcome.refusal,
+				   });
+}
