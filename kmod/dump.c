@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Netlink dumps. A dump holds no reference while it waits for its reader, and so passes the arena's
+ * check again at each step.
+ */
+
+#include "dump.h"
+#include "access.h"
+#include "arena.h"
+#include "describe.h"
+#include "listing.h"
+#include "region.h"
+#include "registry.h"
+#include "request.h"
+#include "summary.h"
+
+#include <linux/sched/signal.h>
+
+#define REGIONS_PER_STEP 64
+
+struct dump {
+	struct oa_report report;
+	u8 command;
+	bool finished;
+	bool one_arena;
+	u64 arena; /* that one, or else the last that was visited */
+
+	struct oa_selector selector;
+	bool with_pages;
+	pgoff_t next_region;
+
+	u64 after;
+	u64 until;
+};
+
+static struct dump *dump_of(const struct netlink_callback *callback)
+{
+	return (struct dump *)callback->args[0];
+}
+
+static void list_regions(struct dump *dump, struct oa_arena *arena)
+{
+	unsigned int count;
+
+	for (count = 0; count < REGIONS_PER_STEP; count++) {
+		struct oa_region *region = oa_region_from(arena, dump->next_region);
+
+		if (!region)
+			return;
+		dump->next_region = oa_region_end(region);
+		if (oa_selects(arena, &dump->selector, region))
+			oa_report_region(&dump->report, arena, region, dump->with_pages);
+	}
+	dump->finished = false;
+}
+
+static void visit(struct dump *dump, struct oa_arena *arena)
+{
+	oa_arena_lock(arena);
+	if (dump->command == OBJARENA_CMD_EVENTS)
+		oa_report_events(&dump->report, arena, dump->after, dump->until);
+	else if (dump->command == OBJARENA_CMD_SUMMARY)
+		oa_report_summary(&dump->report, arena);
+	else if (dump->command == OBJARENA_CMD_REGIONS)
+		list_regions(dump, arena);
+	else if (!arena->ended)
+		oa_describe_arena(&dump->report, arena);
+	oa_arena_unlock(arena);
+}
+
+/* An arena that has ended still has its events, and nothing else. */
+static struct oa_arena *named_arena(const struct dump *dump)
+{
+	struct oa_arena *arena;
+
+	if (dump->command != OBJARENA_CMD_EVENTS)
+		return oa_registry_find_id(dump->arena);
+	arena = oa_registry_next(dump->arena - 1);
+	if (arena && arena->id == dump->arena && oa_access(arena) != OA_ACCESS_NONE)
+		return arena;
+	if (arena)
+		oa_arena_put(arena);
+	return ERR_PTR(-ESTALE);
+}
+
+static int step(struct dump *dump)
+{
+	struct oa_arena *arena = dump->one_arena ? named_arena(dump) : oa_registry_next(dump->arena);
+
+	if (IS_ERR(arena))
+		return PTR_ERR(arena);
+	dump->finished = dump->one_arena || !arena;
+	if (arena) {
+		dump->arena = arena->id;
+		if (dump->one_arena || oa_access(arena) != OA_ACCESS_NONE)
+			visit(dump, arena);
+		oa_arena_put(arena);
+	}
+	if (dump->finished && dump->command == OBJARENA_CMD_EVENTS) {
+		oa_record_begin(&dump->report, OBJARENA_RECORD_CURSOR);
+		oa_put_u64(&dump->report, OBJARENA_A_CURSOR, dump->until);
+	}
+	return dump->report.error;
+}
+
+static int read_request(struct dump *dump, const struct oa_request *request)
+{
+	if (dump->command == OBJARENA_CMD_LIST)
+		return 0;
+	dump->one_arena = request->attributes[OBJARENA_A_ARENA_ID];
+	dump->arena = oa_request_u64(request, OBJARENA_A_ARENA_ID, 0);
+
+	if (dump->command == OBJARENA_CMD_EVENTS) {
+		dump->after = oa_request_u64(request, OBJARENA_A_CURSOR, 0);
+		dump->until = ktime_get_ns();
+		oa_events_polled();
+		return 0;
+	}
+	if (dump->command == OBJARENA_CMD_REGIONS) {
+		oa_request_selector(request, &dump->selector);
+		dump->with_pages = request->attributes[OBJARENA_A_WITH_PAGES];
+	}
+	return dump->one_arena ? 0 : PTR_ERR(oa_request_arena(request));
+}
+
+static void free_dump(struct dump *dump)
+{
+	oa_report_free(&dump->report);
+	oa_selector_free(&dump->selector);
+	kfree(dump);
+}
+
+int oa_dump_start(struct netlink_callback *callback)
+{
+	struct oa_request request = { genl_info_dump(callback)->attrs, callback->extack };
+	struct genlmsghdr *header = nlmsg_data(callback->nlh);
+	int err = oa_request_check_sender(&request, callback->skb);
+	struct dump *dump;
+
+	if (err)
+		return err;
+	dump = kzalloc(sizeof(*dump), OA_GFP_FORCED);
+	if (!dump)
+		return -ENOMEM;
+	oa_report_init(&dump->report, NETLINK_CB(callback->skb).portid, callback->nlh->nlmsg_seq,
+		       NLM_F_MULTI);
+	dump->command = header->cmd;
+	err = read_request(dump, &request) ?: step(dump);
+	if (err == -ESTALE)
+		NL_SET_ERR_MSG(request.ack, "no such arena, or not one that you may read");
+	if (err) {
+		free_dump(dump);
+		return err;
+	}
+	callback->args[0] = (long)dump;
+	return 0;
+}
+
+int oa_dump_continue(struct sk_buff *message, struct netlink_callback *callback)
+{
+	struct dump *dump = dump_of(callback);
+
+	while (!dump->report.error && oa_report_drain(&dump->report, message)) {
+		if (dump->finished)
+			return 0;
+		dump->report.error = fatal_signal_pending(current) ? -EINTR : step(dump);
+		cond_resched();
+	}
+	return dump->report.error ?: message->len ?: -EMSGSIZE;
+}
+
+int oa_dump_done(struct netlink_callback *callback)
+{
+	free_dump(dump_of(callback));
+	return 0;
+}
