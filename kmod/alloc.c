@@ -123,7 +123,7 @@ static pgoff_t cut_pages(struct address_space *mapping, struct oa_region *region
 }
 
 /* Runs without the lock, and takes the pages that it charges off @promised. */
-static int add_pages(struct address_space *mapping, struct oa_region *region, pgoff_t end,
+static int populate(struct address_space *mapping, struct oa_region *region, pgoff_t end,
 		     unsigned long *promised)
 {
 	pgoff_t index = cut_pages(mapping, region, end);
@@ -163,7 +163,7 @@ static int fill(struct request *request, struct oa_region *region)
 	atomic_long_add(promised, &region->cgroup->promised);
 	oa_arena_unlock(arena);
 
-	err = add_pages(arena->mapping, region, end, &promised);
+	err = populate(arena->mapping, region, end, &promised);
 	if (err == -ENOMEM)
 		oa_room_blame_memory(region->cgroup, promised, &request->call->refusal);
 	atomic_long_sub(promised, &region->cgroup->promised);

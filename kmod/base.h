@@ -7,11 +7,11 @@
 #undef pr_fmt
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/ktime.h>
 #include <linux/objarena.h>
 #include <linux/objarena_netlink.h>
 #include <linux/rbtree.h>
 #include <linux/sizes.h>
-#include <linux/timekeeping.h>
 #include <linux/workqueue.h>
 
 #include "compat.h"

@@ -26,10 +26,10 @@ int oa_waiter_init(struct oa_waiter *waiter, struct oa_arena *arena, struct obja
 /* Whether nobody in @line has waited longer. */
 bool oa_waiter_is_next(const struct oa_waiter *waiter, const struct list_head *line)
 {
-	const struct oa_waiter *first = list_first_entry_or_null(line, struct oa_waiter, link);
+	const struct oa_waiter *first = list_first_entry(line, struct oa_waiter, link);
 	u64 since = waiter->wait->since;
 
-	return !first || first == waiter || (since && since < first->wait->since);
+	return list_empty(line) || first == waiter || (since && since < first->wait->since);
 }
 
 void oa_waiter_join(struct oa_waiter *waiter, struct list_head *line)
