@@ -44,7 +44,7 @@ SCENE(spill_says_what_it_left_and_why)
 	open_train();
 	make(2 * MIB, "train.c", 1);
 	OK(objarena_pin(train, make(4 * MIB, "train.c", 2), 4 * MIB));
-	pipe = make_busy(make(2 * MIB, "train.c", 3));
+	pipe = keep_in_pipe(make(2 * MIB, "train.c", 3));
 
 	expect_fields(run_json(3, "spill train --all --dry-run"),
 		      "'dry_run': true, 'complete': false, 'moved_bytes': %ld,"

@@ -70,7 +70,7 @@ SCENE(selectors_choose_by_age_idleness_and_leak)
 
 	open_train();
 	start_client("worker", keep_touching);
-	make_busy(make(MIB, "train.c", 5));
+	keep_in_pipe(make(MIB, "train.c", 5));
 	OK(objarena_send(objarena_queue_open_with(train, "batches", &consumer),
 			 make(MIB, "train.c", 4), 0));
 	make_orphan(MIB, "train.c", 3);
@@ -136,7 +136,7 @@ SCENE(pages_tells_pinned_busy_and_spilled_parts_of_one_region)
 	block = make(4 * HUGE_PAGE, "train.c", 41);
 	OK(objarena_pin_at(train, block + 2 * PAGE, 3 * PAGE, at("gpu.c", 80)));
 	OK(objarena_pin_at(train, block + 4 * PAGE, PAGE, at("gpu.c", 81)));
-	make_busy(block + 2 * HUGE_PAGE);
+	keep_in_pipe(block + 2 * HUGE_PAGE);
 	run(3, "spill train --site train.c");
 
 	expect_fields(run_json(0, "pages train %ld", region_of("--pinned")),

@@ -71,7 +71,7 @@ pid_t start_client(const char *label, void (*work)(void))
 	return pid;
 }
 
-int make_busy(void *page)
+int keep_in_pipe(void *page)
 {
 	int ends[2];
 

@@ -36,7 +36,7 @@ struct objarena_ticket make_orphan(size_t size, const char *file, unsigned int l
 pid_t start_client(const char *label, void (*work)(void));
 
 /* Leaves a page in a pipe, whose descriptor it returns. */
-int make_busy(void *page);
+int keep_in_pipe(void *page);
 
 /* Replaces train's spill file by one that the caller can reach. */
 int take_spill_file(void);
