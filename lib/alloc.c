@@ -18,107 +18,120 @@ static int fail_for_bookkeeping(size_t size)
 	return oa_fail_because(-ENOMEM, "cannot allocate %zu bytes", size);
 }
 
-/* The bins for @site under the thread's tag, if the heap has been there before. In a section. */
-static inline struct oa_site_bins *routed_bins(const struct oa_heap *heap,
-					       const struct objarena_site *site)
+/* The route for @site under the thread's tag, if the heap has been there before. In a section. */
+static inline struct oa_route *find_route(const struct oa_heap *heap,
+					  const struct objarena_site *site)
 {
-	uint32_t id = oa_site_cached_id(site);
+	size_t id = oa_site_cached_id(site);
 
 	if (oa_unlikely(id >= heap->nr_routes || heap->routes[id].tag != oa_thread.tag))
 		return NULL;
-	return heap->routes[id].bins;
+	return &heap->routes[id];
 }
 
-static inline void *take(struct oa_heap *heap, struct oa_slab **stack, size_t size)
+static inline void *take(struct objarena *arena, struct oa_heap *heap, struct oa_slab **stack,
+			 size_t size)
 {
 	struct oa_slab *slab = *stack;
 
 	heap->credit += slab->slot_size;
-	return oa_bin_take(stack, slab, size);
+	return arena->writable + oa_bin_take(stack, slab, size);
 }
 
-static int find_bins(struct oa_heap *heap, struct objarena_site *site, size_t size,
-		     struct oa_site_bins **bins)
+/* A small allocation that has left the fast path. */
+struct small_request {
+	struct oa_heap *heap;
+	struct oa_site_bins *bins;
+	size_t size;
+	unsigned int size_class;
+	size_t bin_bytes; /* as of the last take_from_bin() */
+};
+
+/* Sets @request->bins. On success, the caller is in a section of the heap. */
+static int enter_site(struct small_request *request, struct objarena_site *site)
 {
+	struct oa_heap *heap = request->heap;
+	struct oa_route *route;
 	int id, ledger_site;
 
 	oa_heap_enter(heap);
-	*bins = site ? routed_bins(heap, site) : NULL;
-	oa_read_unlock();
-	if (*bins)
+	route = site ? find_route(heap, site) : NULL;
+	if (route) {
+		route->widen = route->bins->widen;
+		request->bins = route->bins;
 		return 0;
+	}
+	oa_read_unlock();
 
 	id = oa_site_resolve(site);
 	ledger_site = id < 0 ? id : oa_site_in_ledger(heap->arena, (uint32_t)id);
 	if (ledger_site < 0)
 		return ledger_site;
 	oa_heap_enter(heap);
-	*bins = oa_heap_route(heap, oa_site_cached_id(site), (uint32_t)id, (uint32_t)ledger_site);
+	request->bins = oa_heap_route(heap, oa_site_cached_id(site), (uint32_t)id,
+				      (uint32_t)ledger_site);
+	if (request->bins)
+		return 0;
 	oa_read_unlock();
-	return *bins ? 0 : fail_for_bookkeeping(size);
+	return fail_for_bookkeeping(request->size);
 }
 
-/* A small allocation that has left the fast path. */
-struct small_request {
-	struct oa_heap *heap;
-	struct oa_slab **stack;
-	struct oa_bin *bin;
-	size_t size;
-	size_t bin_bytes; /* as of the last take_from_bin() */
-};
-
-static void *take_from_bin(struct small_request *request)
+/* Ends the section, whether or not the bin has a slot. */
+static void *take_and_leave(struct objarena *arena, struct small_request *request)
 {
+	struct oa_slab **stack = &request->bins->stacks[request->size_class];
+	struct oa_bin *bin = &request->bins->bins[request->size_class];
 	void *data = NULL;
 
-	oa_heap_enter(request->heap);
-	if (!*request->stack)
-		oa_bin_drain(request->bin);
-	if (*request->stack)
-		data = take(request->heap, request->stack, request->size);
-	request->bin_bytes = request->bin->bytes;
+	if (!*stack)
+		oa_bin_drain(bin);
+	if (*stack)
+		data = take(arena, request->heap, stack, request->size);
+	request->bin_bytes = bin->bytes;
 	oa_read_unlock();
 	return data;
+}
+
+static void *take_from_bin(struct objarena *arena, struct small_request *request)
+{
+	oa_heap_enter(request->heap);
+	return take_and_leave(arena, request);
 }
 
 static void *take_from_new_slab(struct objarena *arena, struct small_request *request,
 				struct objarena_ioc_block *region, unsigned int slot_size)
 {
-	struct oa_slab *slab = oa_slab_new(arena->writable + region->offset, region->length,
-					   slot_size);
-	void *data;
+	struct oa_slab *slab = oa_slab_new(region->offset, region->length, slot_size);
 
 	if (!slab) {
 		region->flags = OBJARENA_IOC_BLOCK_WRITABLE;
 		oa_arena_blocks_call(arena, OBJARENA_IOC_RELEASE, region, 1);
 		return oa_null(fail_for_bookkeeping(request->size));
 	}
-	slab->stack = request->stack;
+	slab->stack = &request->bins->stacks[request->size_class];
 	oa_heap_enter(request->heap);
-	oa_heap_add_slab(request->bin, slab);
+	oa_heap_add_slab(&request->bins->bins[request->size_class], slab);
 	oa_slab_publish(arena, slab);
-	data = take(request->heap, request->stack, request->size);
-	oa_read_unlock();
-	return data;
+	oa_choose_classes(request->bins);
+	return take_and_leave(arena, request);
 }
 
 static void *grow_bin(struct objarena *arena, struct small_request *request,
-		      unsigned int size_class, uint32_t ledger_site,
 		      const struct objarena_alloc_options *options)
 {
 	struct oa_region_request slab = {
 		.block_size = request->size,
 		.options = options,
-		.ledger_site = ledger_site,
-		.slot_size = oa_slot_size_by_class[size_class],
-		.slab_length = oa_next_slab_length(size_class, request->bin_bytes),
-		.least_slab_length = oa_least_slab_length(size_class),
+		.ledger_site = request->bins->ledger_site,
+		.slot_size = oa_slot_size_by_class[request->size_class],
+		.slab_length = oa_next_slab_length(request->size_class, request->bin_bytes),
+		.least_slab_length = oa_least_slab_length(request->size_class),
 	};
 	struct objarena_ioc_block region;
 	int err;
 
 	while ((err = oa_region_try(arena, &slab, &region)) == -EAGAIN) {
-		void *data = take_from_bin(request);
+		void *data = take_from_bin(arena, request);
 
 		if (data)
 			return data;
@@ -130,23 +143,19 @@ static void *alloc_small(struct objarena *arena, size_t size, unsigned int size_
 			 const struct objarena_alloc_options *options, struct objarena_site *site)
 {
 	struct small_request request = { .heap = oa_heap_get(arena), .size = size };
-	struct oa_site_bins *bins = NULL;
-	int err = request.heap ? find_bins(request.heap, site, size, &bins) :
-				 fail_for_bookkeeping(size);
+	int err = request.heap ? enter_site(&request, site) : fail_for_bookkeeping(size);
 	void *data;
 
 	if (err)
 		return oa_null(err);
-	request.stack = &bins->stacks[size_class];
-	request.bin = &bins->bins[size_class];
-
-	data = take_from_bin(&request);
+	request.size_class = size_class | request.bins->widen;
+	data = take_and_leave(arena, &request);
 	if (!data && oa_slots_collect(arena)) {
 		oa_reclaim_returns(arena);
-		data = take_from_bin(&request);
+		data = take_from_bin(arena, &request);
 	}
 	if (!data)
-		data = grow_bin(arena, &request, size_class, bins->ledger_site, options);
+		data = grow_bin(arena, &request, options);
 	if (data && (options->flags & OBJARENA_ALLOC_ZERO))
 		memset(data, 0, size);
 	return data;
@@ -189,38 +198,46 @@ __attribute__((noinline)) static void *alloc_slowly(struct objarena *arena, size
 	return alloc_large(arena, size, options, site);
 }
 
-/* No system call, lock or atomic read-modify-write. NULL if that is not enough. */
-static inline void *alloc_quickly(struct objarena *arena, size_t size, struct objarena_site *site)
+/* No system call, lock or atomic read-modify-write. Returns false if that is not enough. */
+__attribute__((always_inline)) static inline bool alloc_quickly(struct objarena *arena, size_t size,
+								struct objarena_site *site,
+								void **data)
 {
-	struct oa_heap *heap = oa_thread.heap;
-	struct oa_site_bins *bins;
-	void *data = NULL;
+	struct urcu_bp_reader *reader;
+	struct oa_route *route;
+	struct oa_heap *heap;
 
-	if (oa_unlikely(size > OA_SMALL_MAX || !site || !oa_try_read_lock()))
-		return NULL;
-	if (oa_likely(oa_heap_is_open(heap, arena) && (bins = routed_bins(heap, site)))) {
-		struct oa_slab **stack = &bins->stacks[oa_size_class(size)];
+	if (oa_unlikely(size > OA_SMALL_MAX || !site || !(reader = oa_quick_read_lock())))
+		return false;
+	heap = oa_thread.heap;
+	if (oa_likely(oa_heap_is_open(heap, arena) && (route = find_route(heap, site)))) {
+		struct oa_slab **stack = &route->bins->stacks[oa_size_class(size) | route->widen];
 
-		if (oa_likely(*stack))
-			data = take(heap, stack, size);
+		if (oa_likely(*stack)) {
+			*data = take(arena, heap, stack, size);
+			oa_quick_read_unlock(reader);
+			return true;
+		}
 	}
-	oa_read_unlock();
-	return data;
+	oa_quick_read_unlock(reader);
+	return false;
 }
 
 void *objarena_alloc_at(struct objarena *arena, size_t size, struct objarena_site *site)
 {
-	void *data = alloc_quickly(arena, size, site);
+	void *data;
 
-	return oa_likely(data) ? data : alloc_slowly(arena, size, site, &default_options);
+	if (alloc_quickly(arena, size, site, &data))
+		return data;
+	return alloc_slowly(arena, size, site, &default_options);
 }
 
 static void *alloc_as_told(struct objarena *arena, size_t size, struct objarena_site *site,
 			   const struct objarena_alloc_options *options)
 {
-	void *data = options->alignment <= OA_SLOT_ALIGN ? alloc_quickly(arena, size, site) : NULL;
+	void *data;
 
-	if (!data)
+	if (options->alignment > OA_SLOT_ALIGN || !alloc_quickly(arena, size, site, &data))
 		return alloc_slowly(arena, size, site, options);
 	return options->flags & OBJARENA_ALLOC_ZERO ? memset(data, 0, size) : data;
 }

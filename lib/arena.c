@@ -35,7 +35,7 @@ int oa_arena_info(struct objarena *arena, struct objarena_ioc_info *info)
 
 static size_t slab_table_size(const struct objarena *arena)
 {
-	return arena->slab_span / OBJARENA_SLAB_ALIGN * sizeof(*arena->slabs);
+	return arena->slab_span / OA_SLAB_UNIT * sizeof(*arena->slabs);
 }
 
 static int map(struct objarena *arena)

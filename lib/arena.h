@@ -69,7 +69,7 @@ static inline struct oa_slab *oa_arena_slab(const struct objarena *arena, uint64
 {
 	if (offset >= arena->slab_span)
 		return NULL;
-	return oa_load_acquire(&arena->slabs[offset / OBJARENA_SLAB_ALIGN]);
+	return oa_load_acquire(&arena->slabs[offset / OA_SLAB_UNIT]);
 }
 
 /* RELEASE or COLLECT. */

@@ -17,21 +17,26 @@ struct oa_site_bins {
 	struct oa_slab *stacks[OA_NR_CLASSES]; /* the slabs that have a slot on their free list */
 	struct oa_site_bins *next;
 	uint32_t ledger_site;
+	uint32_t widen; /* OA_WIDEN or 0, for the classes of its new blocks */
 	_Alignas(OA_CACHE_LINE) struct oa_bin bins[OA_NR_CLASSES];
 };
 
-/* Takes a slot from the slab on top of @stack, for a block of @size bytes. */
-static inline void *oa_bin_take(struct oa_slab **stack, struct oa_slab *slab, size_t size)
+/* Sets @site->widen to suit the slabs that it has now. */
+void oa_choose_classes(struct oa_site_bins *site);
+
+/* Takes a slot from the slab on top of @stack, for a block of @size bytes. Returns its offset. */
+static inline uint64_t oa_bin_take(struct oa_slab **stack, struct oa_slab *slab, size_t size)
 {
 	unsigned int slot = slab->free;
-	unsigned int next = oa_load_relaxed(&slab->states[slot]) & OA_SLOT_VALUE;
+	uint64_t offset = oa_slot_offset(slab, slot);
 	struct oa_slab *below = slab->next;
+	unsigned int next = oa_load_relaxed(&slab->states[slot]) & OA_SLOT_VALUE;
 
 	oa_store_relaxed(&slab->states[slot], (uint16_t)(OA_SLOT_LIVE | size));
 	slab->free = (uint16_t)next;
 	slab->taken++;
 	*stack = next == OA_NO_SLOT ? below : slab;
-	return slab->start + (size_t)slot * slab->slot_size;
+	return offset;
 }
 
 static inline void oa_bin_stack(struct oa_slab *slab)
@@ -44,12 +49,21 @@ static inline void oa_bin_stack(struct oa_slab *slab)
 static inline void oa_bin_give(struct oa_slab *slab, unsigned int slot)
 {
 	unsigned int next = slab->free;
+	struct oa_slab **link = slab->stack, *below;
 
 	oa_store_relaxed(&slab->states[slot], (uint16_t)(OA_SLOT_FREE | next));
 	slab->free = (uint16_t)slot;
 	slab->given++;
-	if (next == OA_NO_SLOT)
-		oa_bin_stack(slab);
+
+	/*
+	 * A slab that was full goes on its stack, and any other is "pushed" on its own link, to no
+	 * effect. No predictor could guess which, and the asm keeps the compiler from branching.
+	 */
+	__asm__("" : "+r"(link));
+	link = next == OA_NO_SLOT ? link : &slab->next;
+	below = *link;
+	*link = slab;
+	slab->next = below;
 }
 
 /* Frees a slot from any thread, in a section of its arena. Then call oa_reclaim_returns(). */

@@ -10,18 +10,18 @@ static bool find_live_slot(struct objarena *arena, uint64_t offset, struct objar
 			   bool *frozen)
 {
 	struct oa_slab *slab;
-	unsigned int slot;
 	bool found = false;
 
 	oa_arena_enter(arena);
 	slab = oa_arena_slab(arena, offset);
-	if (slab && (slot = oa_slot_around(slab, offset)) < slab->nr_slots) {
+	if (slab) {
+		unsigned int slot = oa_slot_around(slab, offset);
 		unsigned int state = oa_load_acquire(&slab->states[slot]);
 
 		found = oa_slot_kind(state) <= OA_SLOT_ENTERING;
 		*frozen = !slab->heap;
 		*block = (struct objarena_block){
-			.data = slab->start + (size_t)slot * slab->slot_size,
+			.data = arena->writable + oa_slot_offset(slab, slot),
 			.size = state & OA_SLOT_VALUE,
 			.flags = OBJARENA_BLOCK_WRITABLE,
 		};

@@ -28,13 +28,10 @@ void oa_frozen_freeze(struct objarena *arena)
 		freeze_heap(arena, heap);
 }
 
-/* The flags of the client's hold around @address, or 0. */
-static uint32_t look_up(struct objarena *arena, const char *address)
+/* The flags of the client's hold around @offset, or 0. */
+static uint32_t look_up(struct objarena *arena, uint64_t offset)
 {
-	struct objarena_ioc_lookup call = {
-		.size = sizeof(call),
-		.offset = (uint64_t)(address - arena->writable),
-	};
+	struct objarena_ioc_lookup call = { .size = sizeof(call), .offset = offset };
 
 	return oa_device_call(arena->fd, OBJARENA_IOC_LOOKUP, &call) < 0 ? 0 : call.block.flags;
 }
@@ -45,10 +42,9 @@ static void disown_entered_slots(struct objarena *arena, struct oa_slab *slab)
 	for (unsigned int slot = 0; slot < slab->nr_slots; slot++) {
 		unsigned int state = oa_load_relaxed(&slab->states[slot]);
 		unsigned int kind = oa_slot_kind(state);
-		const char *address = slab->start + (size_t)slot * slab->slot_size;
 
 		if (kind == OA_SLOT_ENTERING &&
-		    !(look_up(arena, address) & OBJARENA_IOC_BLOCK_SMALL))
+		    !(look_up(arena, oa_slot_offset(slab, slot)) & OBJARENA_IOC_BLOCK_SMALL))
 			oa_store_relaxed(&slab->states[slot], state & OA_SLOT_VALUE);
 		else if (kind == OA_SLOT_ENTERING || kind == OA_SLOT_ENTERED)
 			oa_bin_return(slab, slot);
@@ -93,8 +89,8 @@ static bool is_sole(struct objarena *arena, const struct oa_slab *slab)
 		unsigned int kind = oa_slot_kind(oa_load_relaxed(&slab->states[slot]));
 
 		if (kind == OA_SLOT_LIVE || kind == OA_SLOT_FREE)
-			return (look_up(arena, slab->start + (size_t)slot * slab->slot_size) &
-				mask) == OBJARENA_IOC_BLOCK_SOLE;
+			return (look_up(arena, oa_slot_offset(slab, slot)) & mask) ==
+			       OBJARENA_IOC_BLOCK_SOLE;
 	}
 	return false;
 }

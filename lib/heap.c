@@ -8,6 +8,12 @@
 
 struct oa_heap oa_no_heap = { .gate = OA_GATE_PAUSED };
 
+static void offer_to_fast_paths(struct oa_heap *heap)
+{
+	if (oa_quick_sections_work())
+		oa_thread.heap = heap;
+}
+
 struct oa_heap *oa_heap_find(struct objarena *arena)
 {
 	struct oa_heap **link = &oa_thread.heaps, *heap;
@@ -20,7 +26,7 @@ struct oa_heap *oa_heap_find(struct objarena *arena)
 			oa_thread.heap = &oa_no_heap;
 			free(heap);
 		} else if (its_arena == arena) {
-			oa_thread.heap = heap;
+			offer_to_fast_paths(heap);
 			break;
 		} else {
 			link = &heap->next_in_thread;
@@ -60,7 +66,7 @@ struct oa_heap *oa_heap_get(struct objarena *arena)
 		heap->thread = &oa_thread;
 		heap->next_in_thread = oa_thread.heaps;
 		oa_thread.heaps = heap;
-		oa_thread.heap = heap;
+		offer_to_fast_paths(heap);
 	}
 	oa_unlock();
 	return heap;
@@ -137,6 +143,7 @@ struct oa_site_bins *oa_heap_route(struct oa_heap *heap, uint32_t id, uint32_t r
 		resolved->own = new_site_bins(heap, ledger_site);
 	if (resolved->own) {
 		heap->routes[id].bins = resolved->own;
+		heap->routes[id].widen = resolved->own->widen;
 		heap->routes[id].tag = oa_thread.tag;
 	}
 	return resolved->own;

@@ -24,6 +24,7 @@ enum oa_gate {
 struct oa_route {
 	struct oa_site_bins *bins; /* where the site's blocks go under @tag */
 	uint32_t tag; /* OA_NO_ROUTE until @bins is set */
+	uint32_t widen; /* a copy of @bins->widen, which the slow path refreshes */
 	struct oa_site_bins *own; /* the bins that belong to this very id */
 };
 

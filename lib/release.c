@@ -19,15 +19,12 @@ __attribute__((noinline)) static int give_back_empty_slabs(struct oa_heap *heap)
 	return 0;
 }
 
-/* Frees a slot of the calling thread's heap, and ends the section. */
-static inline int give_and_leave(struct oa_heap *heap, struct oa_slab *slab, unsigned int slot)
+/* Frees a slot of the calling thread's heap. Returns whether the heap has credit left. */
+static inline bool give(struct oa_heap *heap, struct oa_slab *slab, unsigned int slot)
 {
-	int64_t credit = heap->credit - slab->slot_size;
-
-	heap->credit = credit;
 	oa_bin_give(slab, slot);
-	oa_read_unlock();
-	return oa_likely(credit >= 0) ? 0 : give_back_empty_slabs(heap);
+	heap->credit -= slab->slot_size;
+	return heap->credit >= 0;
 }
 
 /* Releases @data if it is a small block that the ledger does not know, whichever thread made it. */
@@ -52,7 +49,11 @@ static bool release_live_slot(struct objarena *arena, const void *data)
 		return false;
 	}
 	if (heap && slab->heap == heap) {
-		give_and_leave(heap, slab, slot);
+		bool has_credit = give(heap, slab, slot);
+
+		oa_read_unlock();
+		if (!has_credit)
+			give_back_empty_slabs(heap);
 		return true;
 	}
 	oa_bin_return(slab, slot);
@@ -109,19 +110,24 @@ __attribute__((noinline)) static int release_slowly(struct objarena *arena, cons
 /* The fast path makes no system call, and takes no lock and no atomic read-modify-write. */
 int objarena_release(struct objarena *arena, const void *data)
 {
+	struct urcu_bp_reader *reader = oa_quick_read_lock();
 	struct oa_heap *heap = oa_thread.heap;
 
-	if (oa_unlikely(!oa_try_read_lock()))
+	if (oa_unlikely(!reader))
 		return release_slowly(arena, data);
 	if (oa_likely(oa_heap_is_open(heap, arena))) {
 		uint64_t offset = (uintptr_t)data - (uintptr_t)arena->writable;
 		struct oa_slab *slab = oa_arena_slab(arena, offset);
 		unsigned int slot;
 
-		if (oa_likely(slab && slab->heap == heap && is_live(slab, offset, &slot)))
-			return give_and_leave(heap, slab, slot);
+		if (oa_likely(slab && slab->heap == heap && is_live(slab, offset, &slot))) {
+			bool has_credit = give(heap, slab, slot);
+
+			oa_quick_read_unlock(reader);
+			return oa_likely(has_credit) ? 0 : give_back_empty_slabs(heap);
+		}
 	}
-	oa_read_unlock();
+	oa_quick_read_unlock(reader);
 	return release_slowly(arena, data);
 }
 

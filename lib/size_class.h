@@ -7,12 +7,18 @@
 #include <stdint.h>
 
 #define OA_SLOT_ALIGN 16
-#define OA_NR_CLASSES 35
+#define OA_NR_CLASSES 36
 
-/* Above this, a block has pages of its own. The next class would not fit in a slot's state. */
-#define OA_SMALL_MAX 14336
+/* Or-ed into a class, this gives the last of its four, whose size is a power of two. */
+#define OA_WIDEN 3
 
-extern const uint8_t oa_class_by_size[OA_SMALL_MAX / OA_SLOT_ALIGN + 1];
+/* Every slab starts at a multiple of this, and is some multiple long. No page is smaller. */
+#define OA_SLAB_UNIT 4096
+
+/* Above this, a block has pages of its own. No larger size would fit in a slot's state. */
+#define OA_SMALL_MAX 16383
+
+extern const uint8_t oa_class_by_size[OA_SMALL_MAX / OA_SLOT_ALIGN + 2];
 extern const uint16_t oa_slot_size_by_class[OA_NR_CLASSES];
 
 static inline unsigned int oa_size_class(size_t size)

@@ -5,24 +5,36 @@
 
 #include "arena.h"
 
+_Static_assert(OBJARENA_SLAB_ALIGN % OA_SLAB_UNIT == 0, "no two slabs share an entry of the table");
+
 /* A release of a stale pointer may still be reading these. Linked by @next_returned. */
 static _Atomic(struct oa_slab *) forgotten;
 
-struct oa_slab *oa_slab_new(char *start, size_t length, unsigned int slot_size)
+/*
+ * Slabs are aligned alike, so their first slots would all compete for one set of the cache. Any of
+ * these has its state in the line that the fast paths read anyway.
+ */
+#define NR_FIRST_SLOTS 4
+
+static unsigned int first_slot(uint64_t offset, unsigned int nr_slots)
+{
+	uint32_t hash = (uint32_t)(offset / OA_SLAB_UNIT) * 2654435761u;
+
+	return (hash >> 16) % NR_FIRST_SLOTS % nr_slots;
+}
+
+struct oa_slab *oa_slab_new(uint64_t offset, size_t length, unsigned int slot_size)
 {
 	unsigned int nr_slots = (unsigned int)length / slot_size;
-	size_t size = offsetof(struct oa_slab, states) + nr_slots * sizeof(uint16_t);
+	size_t size = offsetof(struct oa_slab, states) + (nr_slots + 1) * sizeof(uint16_t);
 	struct oa_slab *slab = aligned_alloc(OA_CACHE_LINE, size + -size % OA_CACHE_LINE);
-	unsigned int first;
+	unsigned int first = first_slot(offset, nr_slots);
 
 	if (!slab)
 		return NULL;
-	/* Slabs are aligned alike: their first slots would all compete for one set of the cache. */
-	first = (unsigned int)((uintptr_t)start / OBJARENA_SLAB_ALIGN * 2654435761u >> 8) %
-		nr_slots;
 	*slab = (struct oa_slab){
 		.length = (uint32_t)length,
-		.start = start,
+		.offset = offset,
 		.reciprocal = UINT32_MAX / slot_size + 1,
 		.slot_size = (uint16_t)slot_size,
 		.nr_slots = (uint16_t)nr_slots,
@@ -35,23 +47,25 @@ struct oa_slab *oa_slab_new(char *start, size_t length, unsigned int slot_size)
 		atomic_init(&slab->states[slot],
 			    OA_SLOT_FREE | (next == first ? OA_NO_SLOT : next));
 	}
+	atomic_init(&slab->states[nr_slots], OA_SLOT_FREE | OA_NO_SLOT);
 	return slab;
 }
 
-static _Atomic(struct oa_slab *) *table_entry(struct objarena *arena, const struct oa_slab *slab)
+static void set_in_table(struct objarena *arena, const struct oa_slab *slab, struct oa_slab *entry)
 {
-	return &arena->slabs[(slab->start - arena->writable) / OBJARENA_SLAB_ALIGN];
+	for (uint64_t within = 0; within < slab->length; within += OA_SLAB_UNIT)
+		oa_store_release(&arena->slabs[(slab->offset + within) / OA_SLAB_UNIT], entry);
 }
 
 void oa_slab_publish(struct objarena *arena, struct oa_slab *slab)
 {
-	oa_store_release(table_entry(arena, slab), slab);
+	set_in_table(arena, slab, slab);
 	arena->nr_slabs++;
 }
 
 void oa_slab_retire(struct objarena *arena, struct oa_slab *slab, struct cds_list_head *retired)
 {
-	oa_store_relaxed(table_entry(arena, slab), NULL);
+	set_in_table(arena, slab, NULL);
 	arena->nr_slabs--;
 	cds_list_move(&slab->node, retired);
 }
@@ -76,7 +90,7 @@ size_t oa_slabs_give_back(struct objarena *arena, struct cds_list_head *retired)
 			count = 0;
 		}
 		regions[count++] = (struct objarena_ioc_block){
-			.offset = (uint64_t)(slab->start - arena->writable),
+			.offset = slab->offset,
 			.flags = OBJARENA_IOC_BLOCK_WRITABLE,
 		};
 		bytes += slab->length;

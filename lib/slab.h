@@ -8,10 +8,10 @@
 #ifndef OA_SLAB_H
 #define OA_SLAB_H
 
-#include <linux/objarena.h>
 #include <stdint.h>
 #include <urcu/list.h>
 
+#include "size_class.h"
 #include "sync.h"
 
 struct objarena;
@@ -44,21 +44,21 @@ struct oa_slab {
 	struct oa_slab *next_returned;
 	struct oa_bin *home; /* where it goes when it thaws; NULL if it was inherited */
 	uint32_t length;
+	uint16_t nr_slots;
 	uint16_t taken_when_seen; /* at the last search for unused slabs */
 
 	/* What the fast paths use shares a cache line with the first states. */
 	_Alignas(OA_CACHE_LINE) struct oa_heap *heap;
 	struct oa_slab **stack;
 	struct oa_slab *next;
-	char *start;
+	uint64_t offset;
 	uint32_t reciprocal; /* 2^32 / slot_size, rounded up */
 	uint16_t slot_size;
-	uint16_t nr_slots;
 	uint16_t free;
 	uint16_t taken;
 	uint16_t given;
 	_Atomic uint16_t returned;
-	_Atomic uint16_t states[];
+	_Atomic uint16_t states[]; /* and one more, never live, for what is left at the end */
 };
 
 static inline unsigned int oa_slot_kind(unsigned int state)
@@ -71,23 +71,28 @@ static inline bool oa_slab_is_empty(const struct oa_slab *slab)
 	return slab->taken == slab->given;
 }
 
-/* The slot that contains the byte at @offset of the arena. It may be past the last. */
+/* The slot that contains the byte at @offset of the arena, which is in the slab. */
 static inline unsigned int oa_slot_around(const struct oa_slab *slab, uint64_t offset)
 {
-	return (unsigned int)(offset % OBJARENA_SLAB_ALIGN * slab->reciprocal >> 32);
+	return (unsigned int)((offset - slab->offset) * slab->reciprocal >> 32);
 }
 
 /* Finds the slot that starts at @offset. The product's low half is small only if it divides. */
 static inline bool oa_slot_at(const struct oa_slab *slab, uint64_t offset, unsigned int *slot)
 {
-	uint64_t product = offset % OBJARENA_SLAB_ALIGN * slab->reciprocal;
+	uint64_t product = (offset - slab->offset) * slab->reciprocal;
 
 	*slot = (unsigned int)(product >> 32);
-	return (uint32_t)product < slab->reciprocal && *slot < slab->nr_slots;
+	return (uint32_t)product < slab->reciprocal;
+}
+
+static inline uint64_t oa_slot_offset(const struct oa_slab *slab, unsigned int slot)
+{
+	return slab->offset + (uint64_t)slot * slab->slot_size;
 }
 
 /* Describes a new slab, with every slot free. NULL for want of memory. */
-struct oa_slab *oa_slab_new(char *start, size_t length, unsigned int slot_size);
+struct oa_slab *oa_slab_new(uint64_t offset, size_t length, unsigned int slot_size);
 
 /* Makes the slab known to releases. In a read section. */
 void oa_slab_publish(struct objarena *arena, struct oa_slab *slab);

@@ -46,25 +46,42 @@ void oa_unlock(void);
 
 void oa_wait_for_lock(void);
 
-/* For fast paths: fails, rather than make a call, in a thread that liburcu does not know yet. */
-static inline bool oa_try_read_lock(void)
-{
-	if (oa_unlikely(!URCU_TLS(urcu_bp_reader)))
-		return false;
-	urcu_bp_read_lock();
-	return true;
-}
-
 static inline void oa_read_lock(void)
 {
-	while (!oa_try_read_lock())
+	if (oa_unlikely(!URCU_TLS(urcu_bp_reader)))
 		oa_wait_for_lock();
+	urcu_bp_read_lock();
 }
 
 static inline void oa_read_unlock(void)
 {
 	oa_annotate_section_end();
 	urcu_bp_read_unlock();
+}
+
+/* Whether the fast paths' sections, which are liburcu's without the fences, protect anything. */
+static inline bool oa_quick_sections_work(void)
+{
+	return urcu_bp_has_sys_membarrier;
+}
+
+/* Begins none, and returns NULL, in a thread that is new to liburcu or in a section already. */
+static inline struct urcu_bp_reader *oa_quick_read_lock(void)
+{
+	struct urcu_bp_reader *reader = URCU_TLS(urcu_bp_reader);
+
+	if (oa_unlikely(!reader || (reader->ctr & URCU_BP_GP_CTR_NEST_MASK)))
+		return NULL;
+	_CMM_STORE_SHARED(reader->ctr, _CMM_LOAD_SHARED(urcu_bp_gp.ctr));
+	cmm_barrier();
+	return reader;
+}
+
+static inline void oa_quick_read_unlock(struct urcu_bp_reader *reader)
+{
+	oa_annotate_section_end();
+	cmm_barrier();
+	_CMM_STORE_SHARED(reader->ctr, 0);
 }
 
 /* Waits for every read section that has begun. */

@@ -21,6 +21,7 @@
 #define NR_SITES 100
 #define NR_STEPS (1 << 16) /* the script is repeated */
 #define ROUNDS 31
+#define WARM_PASSES 4
 #define RING_SIZE 1024
 #define RING_BATCH 64
 
@@ -164,10 +165,11 @@ static uint64_t churn(struct trial *trial)
 		err(1, "cannot allocate");
 	for (size_t i = 0; i < live; i++)
 		blocks[i] = make_block(allocator, script[i % NR_STEPS], (uintptr_t)&blocks[i]);
-	replace_at_random(allocator, blocks, live, 1);
+	for (uint64_t pass = 1; pass <= WARM_PASSES; pass++)
+		replace_at_random(allocator, blocks, live, pass);
 	pthread_barrier_wait(&trial->ready);
 	start = now_ns();
-	replace_at_random(allocator, blocks, live, 2);
+	replace_at_random(allocator, blocks, live, 0);
 	elapsed = now_ns() - start;
 	pthread_barrier_wait(&trial->ready);
 	for (size_t i = 0; i < live; i++)

@@ -62,7 +62,7 @@ ARENA_TEST(sizes_that_cannot_be_are_refused)
 
 ARENA_TEST(every_alignment_is_met)
 {
-	static const size_t sizes[] = { 0, 1, 48, 100, 5000, 14000, LARGE };
+	static const size_t sizes[] = { 0, 1, 48, 100, 5000, 14000, 16383, LARGE };
 
 	for (size_t alignment = 1; alignment <= 2 * MIB; alignment *= 2) {
 		void *blocks[3 * ARRAY_SIZE(sizes)];
@@ -127,7 +127,7 @@ ARENA_TEST(bad_allocation_options_are_refused)
 
 ARENA_TEST(realloc_keeps_the_start_between_any_two_sizes)
 {
-	static const size_t sizes[] = { 0, 1, 16, 17, 4096, 14336, 14337, LARGE };
+	static const size_t sizes[] = { 0, 1, 16, 17, 4096, 16383, 16384, LARGE };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes) * ARRAY_SIZE(sizes); i++) {
 		size_t from = sizes[i / ARRAY_SIZE(sizes)], to = sizes[i % ARRAY_SIZE(sizes)];
@@ -270,6 +270,32 @@ ARENA_TEST(a_mass_release_returns_its_slabs_at_once)
 	ck_assert_int_ge(in_use(arena), BUDGET / 4);
 	batch_release(&batch);
 	ck_assert_int_le(in_use(arena), BUDGET / 16);
+}
+
+/* Returns the bytes asked for. */
+static size_t add_mixed_blocks(struct objarena_block *blocks, size_t count)
+{
+	size_t asked = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		blocks[i].size = (16u << i % 8) + i * 7919 % (16u << i % 8);
+		blocks[i].data = MUST(objarena_alloc(arena, blocks[i].size));
+		asked += blocks[i].size;
+	}
+	return asked;
+}
+
+ARENA_TEST(a_site_with_mixed_sizes_wastes_little_with_few_blocks_or_many)
+{
+	static struct objarena_block blocks[40000];
+	const size_t few = 64;
+	size_t asked = add_mixed_blocks(blocks, few);
+
+	ck_assert_int_le(in_use(arena), asked + 14 * PAGE);
+	asked += add_mixed_blocks(blocks + few, ARRAY_SIZE(blocks) - few);
+	ck_assert_int_le(in_use(arena), asked * 6 / 5);
+	ck_assert_int_eq(objarena_release_many(arena, blocks, ARRAY_SIZE(blocks)),
+			 ARRAY_SIZE(blocks));
 }
 
 TEST(small_blocks_can_fill_the_whole_budget)

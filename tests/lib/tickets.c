@@ -12,7 +12,7 @@ static struct objarena_ticket share(const void *data, unsigned int flags)
 
 ARENA_TEST(a_claimed_block_has_its_exact_size_and_is_read_only)
 {
-	static const size_t sizes[] = { 0, 1, 17, 14336, 14337, LARGE + 1 };
+	static const size_t sizes[] = { 0, 1, 17, 16383, 16384, LARGE + 1 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		struct objarena_ticket ticket = share(alloc_filled(arena, sizes[i], i),

@@ -33,7 +33,7 @@ static void expect_message(struct objarena_queue *queue, size_t size, uint64_t s
 
 ARENA_TEST(messages_of_any_size_arrive_in_order_and_are_counted)
 {
-	static const size_t sizes[] = { 0, 1, SMALL, 14337, 3 * MIB };
+	static const size_t sizes[] = { 0, 1, SMALL, 16384, 3 * MIB };
 	struct objarena_queue *queue = MUST(objarena_queue_open(arena, "batches", 0));
 	struct objarena_queue_info info;
 
@@ -42,7 +42,7 @@ ARENA_TEST(messages_of_any_size_arrive_in_order_and_are_counted)
 	expect_message(queue, 0, 0);
 	info = info_of_queue(queue);
 	ck_assert_int_eq(info.max_bytes, BUDGET / 4);
-	ck_assert_int_eq(info.bytes, 1 + SMALL + 14337 + 3 * MIB);
+	ck_assert_int_eq(info.bytes, 1 + SMALL + 16384 + 3 * MIB);
 	ck_assert(info.items == 4 && info.sent == 5 && info.received == 1 && !info.dropped);
 	ck_assert(info.producers == 1 && info.consumers == 1 && !info.flags);
 	for (size_t i = 1; i < ARRAY_SIZE(sizes); i++)

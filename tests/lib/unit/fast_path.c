@@ -18,13 +18,31 @@ static uint64_t churn(int count)
 ARENA_TEST(the_common_path_takes_no_lock_and_makes_no_call)
 {
 	for (bool warm = false; !warm;) {
-		churn(100);
+		while (churn(100))
+			;
 		oa_lock();
 		warm = oa_heap_is_open(oa_thread.heap, arena);
 		if (warm)
 			ck_assert_int_eq(churn(100000), 0);
 		oa_unlock();
 	}
+}
+
+ARENA_TEST(the_fast_paths_stay_shut_where_the_kernel_has_no_membarrier)
+{
+	urcu_bp_has_sys_membarrier = 0;
+	churn(1000);
+	ck_assert_ptr_eq(oa_thread.heap, &oa_no_heap);
+}
+
+ARENA_TEST(the_fast_paths_do_not_end_a_read_section_of_the_program)
+{
+	churn(100);
+	urcu_bp_read_lock();
+	ck_assert_ptr_null(oa_quick_read_lock());
+	OK(objarena_release(arena, NULL));
+	ck_assert(urcu_bp_read_ongoing());
+	urcu_bp_read_unlock();
 }
 
 ARENA_TEST(many_large_blocks_are_released_in_few_calls)

@@ -16,6 +16,14 @@ TEST(each_size_gets_the_smallest_class_that_fits)
 	ck_assert_int_eq(oa_aligned_size_class(OA_SMALL_MAX + 1, 0), OA_NR_CLASSES);
 }
 
+TEST(a_widened_class_is_a_power_of_two_and_so_as_aligned)
+{
+	for (unsigned int class = 0; class < OA_NR_CLASSES; class ++) {
+		ck_assert_int_lt(class | OA_WIDEN, OA_NR_CLASSES);
+		ck_assert_int_eq(__builtin_popcount(oa_slot_size_by_class[class | OA_WIDEN]), 1);
+	}
+}
+
 TEST(a_slab_is_whole_pages_and_wastes_little)
 {
 	for (unsigned int class = 0; class < OA_NR_CLASSES; class ++) {
