@@ -5,6 +5,7 @@
 #include "block.h"
 #include "error.h"
 #include "heap.h"
+#include "mail.h"
 #include "reclaim.h"
 #include "region.h"
 #include "site.h"
@@ -83,6 +84,8 @@ static void *take_and_leave(struct objarena *arena, struct small_request *reques
 	struct oa_bin *bin = &request->bins->bins[request->size_class];
 	void *data = NULL;
 
+	if (!*stack)
+		oa_mail_receive(request->heap);
 	if (!*stack)
 		oa_bin_drain(bin);
 	if (*stack)

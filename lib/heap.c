@@ -5,6 +5,7 @@
 
 #include "arena.h"
 #include "janitor.h"
+#include "mail.h"
 
 struct oa_heap oa_no_heap = { .gate = OA_GATE_PAUSED };
 
@@ -37,16 +38,19 @@ struct oa_heap *oa_heap_find(struct objarena *arena)
 
 static struct oa_heap *heap_without_thread(struct objarena *arena)
 {
+	unsigned int number = 0;
 	struct oa_heap *heap;
 
-	cds_list_for_each_entry(heap, &arena->heaps, node)
+	cds_list_for_each_entry(heap, &arena->heaps, node) {
 		if (!heap->thread)
 			return heap;
+		number++;
+	}
 
 	heap = aligned_alloc(_Alignof(struct oa_heap), sizeof(*heap));
 	if (!heap)
 		return NULL;
-	*heap = (struct oa_heap){ .arena = arena, .credit = arena->heap_credit };
+	*heap = (struct oa_heap){ .arena = arena, .number = number, .credit = arena->heap_credit };
 	oa_heap_set_gate(heap, OA_GATE_SETTLED);
 	CDS_INIT_LIST_HEAD(&heap->slabs);
 	cds_list_add(&heap->node, &arena->heaps);
@@ -190,6 +194,8 @@ void oa_heap_tidy(struct oa_heap *heap, enum oa_tidy which, struct cds_list_head
 	struct objarena *arena = heap->arena;
 	bool has_returns = atomic_exchange(&heap->has_returns, false);
 
+	oa_mail_send(heap);
+	oa_mail_receive(heap);
 	for (struct oa_site_bins *site = heap->sites; site; site = site->next) {
 		for (unsigned int i = 0; i < OA_NR_CLASSES; i++) {
 			if (has_returns)
@@ -218,6 +224,7 @@ void oa_heap_close(struct oa_heap *heap, struct cds_list_head *retired)
 		free(site);
 	}
 	free(heap->routes);
+	oa_mail_discard(heap);
 	if (!heap->thread) {
 		free(heap);
 		return;

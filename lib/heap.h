@@ -30,6 +30,10 @@ struct oa_route {
 
 #define OA_NO_ROUTE UINT32_MAX
 
+#define OA_NR_OUTBOXES 16
+
+struct oa_batch;
+
 /* Used in a read section by its thread while the gate is open, and else under the lock. */
 struct oa_heap {
 	_Atomic uintptr_t gate;
@@ -38,13 +42,16 @@ struct oa_heap {
 	int64_t credit; /* bytes that may yet be freed before empty slabs are looked for */
 	struct oa_site_bins *sites;
 	struct cds_list_head slabs;
+	struct oa_batch *outboxes[OA_NR_OUTBOXES]; /* by the number of the heap they are for */
 
+	_Alignas(OA_CACHE_LINE) unsigned int number; /* other threads read this line */
 	_Atomic(struct objarena *) arena; /* NULL once that is closed: the thread frees the rest */
 	struct oa_heap *next_in_thread;
 	struct oa_thread *thread; /* lock; NULL after it has exited */
 	struct cds_list_head node; /* lock; in the arena */
 
 	_Alignas(OA_CACHE_LINE) atomic_bool has_returns; /* since it was last tidied */
+	_Atomic(struct oa_batch *) inbox;
 };
 
 /* Its gate never opens. */
@@ -96,7 +103,7 @@ enum oa_tidy {
 	OA_TIDY_ALL,
 };
 
-/* Retires empty slabs. In a section, or with the heap paused. */
+/* Sends and receives mail, and retires empty slabs. In a section, or with the heap paused. */
 void oa_heap_tidy(struct oa_heap *heap, enum oa_tidy which, struct cds_list_head *retired);
 
 /* Gives back the empty slabs of the calling thread's @heap. */

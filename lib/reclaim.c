@@ -6,6 +6,7 @@
 #include "frozen.h"
 #include "heap.h"
 #include "janitor.h"
+#include "mail.h"
 #include "slot.h"
 
 size_t oa_reclaim_pause(struct objarena *arena)
@@ -19,6 +20,8 @@ size_t oa_reclaim_pause(struct objarena *arena)
 		oa_heap_set_gate(heap, OA_GATE_PAUSED);
 	oa_synchronize();
 
+	cds_list_for_each_entry(heap, &arena->heaps, node)
+		oa_mail_send(heap);
 	cds_list_for_each_entry(heap, &arena->heaps, node)
 		oa_heap_tidy(heap, OA_TIDY_ALL, &retired);
 	oa_frozen_tidy(arena, &retired);

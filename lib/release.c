@@ -4,6 +4,7 @@
 
 #include "block.h"
 #include "heap.h"
+#include "mail.h"
 #include "reclaim.h"
 #include "slot.h"
 
@@ -35,9 +36,9 @@ static bool release_live_slot(struct objarena *arena, const void *data)
 	struct oa_slab *slab;
 	unsigned int slot;
 
-	if (offset >= arena->slab_span)
+	if (offset >= arena->slab_span || !oa_load_relaxed(&arena->slabs[offset / OA_SLAB_UNIT]))
 		return false;
-	heap = oa_thread.heaps ? oa_heap_find(arena) : NULL;
+	heap = oa_heap_get(arena);
 	if (heap)
 		oa_heap_enter(heap);
 	else
@@ -54,6 +55,10 @@ static bool release_live_slot(struct objarena *arena, const void *data)
 		oa_read_unlock();
 		if (!has_credit)
 			give_back_empty_slabs(heap);
+		return true;
+	}
+	if (heap && slab->heap && oa_mail_add(heap, slab, slot)) {
+		oa_read_unlock();
 		return true;
 	}
 	oa_bin_return(slab, slot);

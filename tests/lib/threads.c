@@ -7,6 +7,12 @@
 
 static sem_t has_worked, may_exit;
 
+__attribute__((constructor)) static void make_semaphores(void)
+{
+	sem_init(&has_worked, 0, 0);
+	sem_init(&may_exit, 0, 0);
+}
+
 static void *use_some_slabs(void *unused)
 {
 	for (size_t size = 16; size <= 4 * KIB; size *= 4) {
@@ -17,10 +23,12 @@ static void *use_some_slabs(void *unused)
 	return unused;
 }
 
-static void *work_and_idle(void *batch)
+static void *work_and_idle(void *context)
 {
+	struct batch *batch = context;
+
 	if (batch)
-		*(struct batch *)batch = batch_alloc(1000, SMALL);
+		*batch = batch_alloc(batch->count, SMALL);
 	else
 		use_some_slabs(NULL);
 	sem_post(&has_worked);
@@ -28,14 +36,11 @@ static void *work_and_idle(void *batch)
 	return NULL;
 }
 
-/* With @batch, the thread leaves its blocks there. */
+/* With @batch, the thread leaves @batch->count blocks there. */
 static pthread_t start_idler(struct batch *batch)
 {
-	pthread_t thread;
+	pthread_t thread = thread_start(work_and_idle, batch);
 
-	sem_init(&has_worked, 0, 0);
-	sem_init(&may_exit, 0, 0);
-	thread = thread_start(work_and_idle, batch);
 	sem_wait(&has_worked);
 	return thread;
 }
@@ -100,9 +105,12 @@ ARENA_TEST(trim_takes_the_slabs_of_other_threads)
 
 ARENA_TEST(blocks_released_for_an_idle_or_exited_thread_return, .loops = 2)
 {
-	struct batch batch;
-	pthread_t idler = start_idler(&batch);
+	struct batch batch = { .count = 1000 };
+	pthread_t idler;
 
+	/* With a heap of its own, this thread does not take over the other's. */
+	use_some_slabs(NULL);
+	idler = start_idler(&batch);
 	if (_i)
 		end_idler(idler);
 	batch_release(&batch);
@@ -111,16 +119,40 @@ ARENA_TEST(blocks_released_for_an_idle_or_exited_thread_return, .loops = 2)
 		end_idler(idler);
 }
 
+/* More threads than a heap has outboxes, and too few blocks from each to fill a batch. */
+ARENA_TEST(blocks_released_for_many_threads_return, .loops = 2)
+{
+	struct batch batches[40];
+	pthread_t idlers[ARRAY_SIZE(batches)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(batches); i++) {
+		batches[i].count = 10;
+		idlers[i] = start_idler(&batches[i]);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(batches); i++)
+		batch_release(&batches[i]);
+	if (_i) {
+		OK(objarena_trim(arena));
+		ck_assert_int_eq(in_use(arena), 0);
+	}
+	WAIT_UNTIL(!in_use(arena));
+	for (size_t i = 0; i < ARRAY_SIZE(batches); i++)
+		sem_post(&may_exit);
+	for (size_t i = 0; i < ARRAY_SIZE(batches); i++)
+		thread_join(idlers[i]);
+}
+
 ARENA_TEST(a_double_release_from_another_thread_fails)
 {
-	struct batch batch;
+	struct batch batch = { .count = 10 };
+	pthread_t idler = start_idler(&batch);
 
-	end_idler(start_idler(&batch));
 	capture_stderr();
 	OK(objarena_release(arena, batch.blocks[7]));
 	FAILS(objarena_release(arena, batch.blocks[7]), ENOENT, "already");
 	batch.blocks[7] = NULL;
 	batch_release(&batch);
+	end_idler(idler);
 }
 
 static void *alloc_one(void *unused __attribute__((unused)))
@@ -163,10 +195,12 @@ ARENA_TEST(a_destructor_that_runs_after_the_library_may_still_use_it)
 
 TEST(an_arena_can_be_closed_while_a_thread_that_used_it_lives)
 {
+	struct batch batch = { .count = 100 };
 	pthread_t idler;
 
 	open_case_arena();
-	idler = start_idler(NULL);
+	idler = start_idler(&batch);
+	batch_release(&batch); /* some are sent to it, and some not yet */
 	objarena_close(arena);
 	end_idler(idler);
 }
