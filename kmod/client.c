@@ -82,7 +82,8 @@ void oa_client_end(struct oa_client *client, bool died)
 	oa_arena_unuse(arena);
 }
 
-static struct oa_client *new_client(struct oa_arena *arena)
+/* Has no identity or descriptor yet. It is undone by oa_client_end() and oa_holder_put(). */
+struct oa_client *oa_client_new(struct oa_arena *arena)
 {
 	struct oa_client *client = kzalloc(sizeof(*client), OA_GFP);
 
@@ -132,7 +133,7 @@ static int open_client(struct oa_arena *arena, struct oa_lifeline *lifeline,
 
 	if (fd < 0)
 		return fd;
-	client = new_client(arena);
+	client = oa_client_new(arena);
 	if (!client) {
 		err = -ENOMEM;
 		goto put_fd;

@@ -41,6 +41,7 @@ static inline bool oa_client_is_caller(const struct oa_client *client)
 	return !READ_ONCE(client->holder.gone) && current->mm && READ_ONCE(client->mm) == current->mm;
 }
 
+struct oa_client *oa_client_new(struct oa_arena *arena);
 int oa_client_attach(struct oa_arena *arena, struct oa_lifeline *lifeline);
 int oa_client_adopt(struct oa_client *client, struct oa_lifeline *lifeline);
 int oa_client_add_site(struct oa_client *client, struct objarena_ioc_site *call, const char *stack);

@@ -73,6 +73,7 @@ static void mark_damaged(struct readback *readback, int err)
 	const struct oa_piece *piece = &readback->piece;
 	unsigned long page, pages = piece->end - piece->start;
 
+	readback->arena->spill.last_read_error = err;
 	if (bitmap_empty(readback->damaged, pages))
 		bitmap_fill(readback->damaged, pages);
 	for_each_set_bit(page, readback->damaged, pages)

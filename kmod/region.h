@@ -26,7 +26,7 @@ enum oa_region_state {
 enum oa_page_state {
 	OA_PAGE_RESIDENT,
 	OA_PAGE_WRITING,
-	OA_PAGE_KEPT, /* WRITING, but a fault waited too long and took it back */
+	OA_PAGE_KEPT, /* owned as if WRITING, but in use: a fault took it back, or its copy is going */
 	OA_PAGE_SPILLED,
 	OA_PAGE_READING,
 };

@@ -345,22 +345,41 @@ static void try_piece(struct oa_arena *arena, const struct oa_piece *piece, bool
 	kvfree(batch);
 }
 
+/*
+ * After a refusal: whether there may be room after all. @settled is the file's count from before the
+ * attempt, and @was_unsettled its state then.
+ */
+static bool make_space(struct oa_arena *arena, const struct oa_outcome *outcome, u64 settled,
+		       bool was_unsettled, const struct oa_lease *lease)
+{
+	struct oa_spill_file *spill = &arena->spill;
+
+	/* Writers that meet a full disk must not keep each other trying. */
+	if (outcome->error ? spill->punching || spill->dropping : oa_spill_file_unsettled(spill)) {
+		oa_wait_for_pages(arena, HZ / 10);
+		return true;
+	}
+	if (!outcome->error && (was_unsettled || spill->settled != settled))
+		return true;
+	return spill->quota_bytes && oa_spill_file_drop_copies(arena, lease);
+}
+
 /* Drops the lock. For workers only. @outcome starts as zero. */
 void oa_spill_piece(struct oa_arena *arena, const struct oa_piece *piece, bool force,
 		    const struct oa_lease *lease, struct oa_outcome *outcome)
 {
 	for (;;) {
-		bool space_is_coming = arena->spill.punching;
+		bool was_unsettled = oa_spill_file_unsettled(&arena->spill);
 		struct oa_outcome earlier = *outcome;
+		u64 settled = arena->spill.settled;
 
 		*outcome = (struct oa_outcome){};
 		try_piece(arena, piece, force, lease, outcome);
 		outcome->moved += earlier.moved;
 		outcome->written += earlier.written;
-		if (!outcome->refusal.limit || !(space_is_coming || arena->spill.punching))
+		if (!outcome->refusal.limit ||
+		    !make_space(arena, outcome, settled, was_unsettled, lease))
 			return;
-		if (arena->spill.punching)
-			oa_wait_for_pages(arena, HZ / 10);
 		if (!oa_region_live(piece->region) || oa_lease_over(lease)) {
 			outcome->refusal = (struct objarena_ioc_refusal){};
 			return;

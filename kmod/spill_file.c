@@ -10,6 +10,8 @@
 
 /* For the filesystem's own records of what we write. */
 #define DISK_SLACK oa_pages(SZ_1M)
+/* Each search for copies walks the regions. */
+#define DROP_AT_ONCE oa_pages(SZ_64M)
 
 static unsigned long count_stored(const struct oa_region *region)
 {
@@ -26,13 +28,14 @@ static void free_stored(struct oa_arena *arena, struct oa_region *region)
 	oa_region_free(arena, region);
 }
 
-static void punch_region(struct oa_arena *arena, struct oa_region *region)
+/* Drops the lock. */
+static void punch(struct oa_arena *arena, pgoff_t start, pgoff_t end, const struct oa_lease *lease)
 {
 	struct file *file = get_file(arena->spill.target.file);
 
 	oa_arena_unlock(arena);
-	if (!oa_io_begin_writes(file, &arena->spill.punch_lease)) {
-		oa_io_punch(file, oa_region_start(region), oa_region_end(region));
+	if (!oa_io_begin_writes(file, lease)) {
+		oa_io_punch(file, start, end);
 		file_end_write(file);
 	}
 	fput(file);
@@ -49,7 +52,7 @@ static void punch_forgotten(struct work_struct *work)
 	oa_arena_lock(arena);
 	while ((region = list_first_entry_or_null(&spill->forgotten, struct oa_region, link))) {
 		if (spill->target.file)
-			punch_region(arena, region);
+			punch(arena, oa_region_start(region), oa_region_end(region), &spill->punch_lease);
 		list_del(&region->link);
 		free_stored(arena, region);
 		oa_arena_wake(arena);
@@ -73,6 +76,74 @@ void oa_spill_file_forget(struct oa_arena *arena, struct oa_region *region)
 	if (!spill->punching)
 		queue_work(arena->workers, &spill->punch_work);
 	spill->punching = true;
+}
+
+/* The first run of RESIDENT pages in one chunk, at @from or above, of which any has a copy. */
+static bool find_copies(struct oa_region *region, pgoff_t from, pgoff_t *start, pgoff_t *end)
+{
+	if (!region->records || !oa_region_resident(region))
+		return false;
+	for (*start = from; *start < oa_region_end(region); *start = max(*end, *start + 1)) {
+		pgoff_t limit = oa_chunk_end(*start, oa_region_end(region));
+		bool stored = false;
+
+		for (*end = *start; *end < limit && oa_page_state(region, *end) == OA_PAGE_RESIDENT;
+		     ++*end)
+			stored |= oa_page(region, *end)->stored;
+		if (stored)
+			return true;
+	}
+	return false;
+}
+
+/* The pages stay mapped, but no spill may write them during the punch. */
+static unsigned long drop_copies(struct oa_arena *arena, struct oa_region *region, pgoff_t start,
+				 pgoff_t end, const struct oa_lease *lease)
+{
+	unsigned long dropped = 0;
+	pgoff_t index;
+
+	for (index = start; index < end; index++) {
+		struct oa_page *page = oa_page(region, index);
+
+		dropped += page->stored;
+		page->stored = false;
+		page->clean = false;
+		page->state = OA_PAGE_KEPT;
+	}
+	punch(arena, start, end, lease);
+	oa_pages_set_state(region, start, end, OA_PAGE_RESIDENT);
+	arena->spill.stored -= dropped;
+	return dropped;
+}
+
+/* Gives up some copies of restored pages, to make room for others. Drops the lock. */
+bool oa_spill_file_drop_copies(struct oa_arena *arena, const struct oa_lease *lease)
+{
+	struct oa_spill_file *spill = &arena->spill;
+	unsigned long dropped = 0;
+	struct oa_region *region;
+	pgoff_t start, end;
+
+	if (spill->stored <= arena->totals.spilled)
+		return false;
+	spill->dropping++;
+	spill->writers++;
+	for (region = oa_region_from(arena, 0); region && dropped < DROP_AT_ONCE;
+	     region = oa_region_from(arena, end)) {
+		oa_region_use(region);
+		end = oa_region_start(region);
+		while (dropped < DROP_AT_ONCE && oa_region_live(region) &&
+		       find_copies(region, end, &start, &end))
+			dropped += drop_copies(arena, region, start, end, lease);
+		end = oa_region_end(region);
+		oa_region_unuse(arena, region);
+		cond_resched();
+	}
+	spill->writers--;
+	spill->dropping--;
+	oa_arena_wake(arena);
+	return dropped;
 }
 
 void oa_spill_file_init(struct oa_spill_file *spill)
@@ -115,10 +186,10 @@ void oa_spill_file_close(struct oa_arena *arena)
 
 bool oa_spill_file_usable(const struct oa_arena *arena, struct objarena_ioc_refusal *refusal)
 {
-	if (!arena->spill.quota_bytes)
-		oa_refuse(refusal, OBJARENA_LIMIT_SPILL_QUOTA, 0, arena->spill.stored);
-	else if (!arena->spill.target.file)
+	if (!arena->spill.target.file)
 		oa_refuse(refusal, OBJARENA_LIMIT_NO_SPILL_FILE, 0, 0);
+	else if (!arena->spill.quota_bytes)
+		oa_refuse(refusal, OBJARENA_LIMIT_SPILL_QUOTA, 0, arena->spill.stored);
 	else
 		return true;
 	return false;

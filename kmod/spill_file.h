@@ -15,12 +15,14 @@ struct oa_spill_file {
 
 	struct list_head forgotten; /* dead regions whose space has yet to be returned */
 	bool punching;
+	unsigned int dropping; /* workers that are giving up copies */
 	struct work_struct punch_work;
 	struct oa_lease punch_lease;
 
 	u64 written;
 	u64 restored;
 	u64 errors;
+	int last_read_error;
 };
 
 /* One worker's use of the file, which keeps its filesystem from being frozen. */
@@ -32,10 +34,17 @@ struct oa_spill_writer {
 	u64 settled; /* before the disk was measured */
 };
 
+/* Whether work in progress will change how much room there seems to be. */
+static inline bool oa_spill_file_unsettled(const struct oa_spill_file *spill)
+{
+	return spill->punching || spill->dropping || spill->claimed != spill->settled;
+}
+
 void oa_spill_file_init(struct oa_spill_file *spill);
 int oa_spill_file_replace(struct oa_arena *arena, struct oa_spill_target *target);
 void oa_spill_file_close(struct oa_arena *arena);
 void oa_spill_file_forget(struct oa_arena *arena, struct oa_region *region);
+bool oa_spill_file_drop_copies(struct oa_arena *arena, const struct oa_lease *lease);
 bool oa_spill_file_usable(const struct oa_arena *arena, struct objarena_ioc_refusal *refusal);
 
 int oa_spill_writer_begin(struct oa_arena *arena, struct oa_spill_writer *writer,

@@ -110,7 +110,7 @@ static void restore(struct oa_sweep *sweep, const struct oa_piece *piece, struct
 	if (err == -ENOMEM)
 		outcome->refusal = refusal;
 	if (err == -EIO) {
-		outcome->error = err;
+		outcome->error = sweep->arena->spill.last_read_error;
 		outcome->failed = damaged_pages(piece);
 	}
 }

@@ -40,8 +40,8 @@
 /* The most blocks that one call releases, sends, receives or collects. */
 #define OBJARENA_BATCH_MAX 256
 
-/* Every slab starts at a multiple of this, and no two slabs share such a unit of address space. */
-#define OBJARENA_SLAB_ALIGN (64 << 10)
+/* Every slab starts at a multiple of this, which is also the most that one may ask for. */
+#define OBJARENA_SLAB_ALIGN (4 << 10)
 #define OBJARENA_SLAB_MAX (1 << 20)
 #define OBJARENA_ALIGN_MAX (2 << 20)
 
