@@ -65,7 +65,8 @@ static struct oa_region *new_region(struct request *request)
 
 	region = oa_region_new(arena, request->zone, request->pages, request->line->cgroup);
 	if (region == ERR_PTR(-ENOMEM))
-		oa_room_blame_memory(request->line->cgroup, request->pages, &request->call->refusal);
+		oa_room_blame_memory(request->line->cgroup, request->pages,
+				     &request->call->refusal);
 	if (region != ERR_PTR(-ENOSPC))
 		return region;
 	if (oa_warm_evict(arena, NULL, ULONG_MAX)) {
@@ -124,15 +125,15 @@ static pgoff_t cut_pages(struct address_space *mapping, struct oa_region *region
 
 /* Runs without the lock, and takes the pages that it charges off @promised. */
 static int populate(struct address_space *mapping, struct oa_region *region, pgoff_t end,
-		     unsigned long *promised)
+		    unsigned long *promised)
 {
 	pgoff_t index = cut_pages(mapping, region, end);
 	struct oa_cgroup *cgroup = region->cgroup;
 	int err = 0;
 
 	while (index < end && !err) {
-		struct folio *folio =
-			oa_folio_add(mapping, index, end, cgroup->memcg, OA_EFFORT_POLITE, true);
+		struct folio *folio = oa_folio_add(mapping, index, end, cgroup->memcg,
+						   OA_EFFORT_POLITE, true);
 		unsigned long kept;
 
 		if (!folio) {
@@ -259,9 +260,8 @@ static int wait_for_room(struct request *request)
 	oa_waiter_join(&request->waiter, line);
 	if (spills && (!for_budget || oa_waiter_is_next(&request->waiter, line)))
 		oa_demand_post(&request->demand, request->line->cgroup, request->pages);
-	return oa_waiter_sleep(&request->waiter, for_budget || is_quota(refusal->limit) ?
-							 U64_MAX :
-							 MEMORY_POLL_NS);
+	return oa_waiter_sleep(&request->waiter,
+			       for_budget || is_quota(refusal->limit) ? U64_MAX : MEMORY_POLL_NS);
 }
 
 static void log_outcome(struct request *request, int err)

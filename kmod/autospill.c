@@ -30,7 +30,9 @@ static bool memory_need(struct oa_cgroup *cgroup, unsigned long pages, struct ne
 
 	if (oa_cgroup_has_room(cgroup, pages, &shortfall))
 		return false;
-	*need = (struct need){ .pages = shortfall.pages, .of_memory = true, .under = shortfall.memcg };
+	*need = (struct need){ .pages = shortfall.pages,
+			       .of_memory = true,
+			       .under = shortfall.memcg };
 	return true;
 }
 

@@ -159,8 +159,8 @@ unsigned int oa_slots_collect(struct oa_client *client, struct objarena_ioc_bloc
 	unsigned int i;
 
 	for (i = 0; i < count && !list_empty(&client->returned); i++) {
-		struct oa_slot *slot =
-			list_first_entry(&client->returned, struct oa_slot, returned_link);
+		struct oa_slot *slot = list_first_entry(&client->returned, struct oa_slot,
+							returned_link);
 
 		blocks[i] = (struct objarena_ioc_block){
 			.offset = oa_block_offset(&slot->block),

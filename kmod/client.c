@@ -45,7 +45,8 @@ static void log_death(struct oa_client *client)
 	struct oa_event_facts facts = { .kind = OBJARENA_EVENT_DEATH, .holder = &client->holder };
 	struct oa_holding *holding;
 
-	oa_for_each_holding(&client->holder, holding) {
+	oa_for_each_holding(&client->holder, holding)
+	{
 		if (holding->kind > OBJARENA_HOLD_INHERITED)
 			continue;
 		facts.count += holding->count;
@@ -120,7 +121,8 @@ static int inherit(struct oa_client *child, struct oa_client *parent)
 		if (err)
 			return err;
 	}
-	return oa_members_inherit(child, parent) ?: oa_holds_inherit(&child->holder, &parent->holder);
+	return oa_members_inherit(child, parent) ?:
+						   oa_holds_inherit(&child->holder, &parent->holder);
 }
 
 /* Returns the descriptor of a new client: the caller itself, or else the child of @parent. */

@@ -38,7 +38,8 @@ static inline struct oa_site *oa_client_site(struct oa_client *client, u32 id)
 
 static inline bool oa_client_is_caller(const struct oa_client *client)
 {
-	return !READ_ONCE(client->holder.gone) && current->mm && READ_ONCE(client->mm) == current->mm;
+	return !READ_ONCE(client->holder.gone) && current->mm &&
+	       READ_ONCE(client->mm) == current->mm;
 }
 
 struct oa_client *oa_client_new(struct oa_arena *arena);

@@ -8,16 +8,16 @@
 #include "site.h"
 
 /* Puts @entry in its place in the array @top of *@count, which is in falling order of @field. */
-#define rank_in(top, count, entry, field)                                         \
-	do {                                                                      \
-		unsigned int place = *(count);                                    \
-                                                                                  \
-		*(count) = min_t(unsigned int, place + 1, ARRAY_SIZE(top));       \
-		for (; place && (top)[place - 1].field < (entry).field; place--)  \
-			if (place < ARRAY_SIZE(top))                              \
-				(top)[place] = (top)[place - 1];                  \
-		if (place < ARRAY_SIZE(top))                                      \
-			(top)[place] = (entry);                                   \
+#define rank_in(top, count, entry, field)                                        \
+	do {                                                                     \
+		unsigned int place = *(count);                                   \
+                                                                                 \
+		*(count) = min_t(unsigned int, place + 1, ARRAY_SIZE(top));      \
+		for (; place && (top)[place - 1].field < (entry).field; place--) \
+			if (place < ARRAY_SIZE(top))                             \
+				(top)[place] = (top)[place - 1];                 \
+		if (place < ARRAY_SIZE(top))                                     \
+			(top)[place] = (entry);                                  \
 	} while (0)
 
 /* With @only, what that client's end will drop. */

@@ -20,6 +20,7 @@ void oa_describe_holder(struct oa_report *report, struct oa_holder *holder);
 void oa_describe_cgroup(struct oa_report *report, const struct oa_cgroup *cgroup);
 
 void oa_put_totals(struct oa_report *report, const struct oa_totals *totals, unsigned long warm);
-void oa_put_trouble(struct oa_report *report, int error, const struct objarena_ioc_refusal *refusal);
+void oa_put_trouble(struct oa_report *report, int error,
+		    const struct objarena_ioc_refusal *refusal);
 
 #endif

@@ -85,7 +85,8 @@ static struct oa_arena *named_arena(const struct dump *dump)
 
 static int step(struct dump *dump)
 {
-	struct oa_arena *arena = dump->one_arena ? named_arena(dump) : oa_registry_next(dump->arena);
+	struct oa_arena *arena = dump->one_arena ? named_arena(dump) :
+						   oa_registry_next(dump->arena);
 
 	if (IS_ERR(arena))
 		return PTR_ERR(arena);

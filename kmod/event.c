@@ -144,5 +144,6 @@ void oa_event_log_error(struct oa_arena *arena, enum objarena_event_kind kind,
 	pr_err_ratelimited("arena " OA_TEXT ": region %llu, made at " OA_TEXT
 			   ":%u: cannot restore %llu bytes: %s (%d)\n",
 			   oa_text(arena->name), region->id, oa_text(site->file), site->line,
-			   oa_bytes(pages), error == -EBADMSG ? "bad checksum" : "read error", error);
+			   oa_bytes(pages), error == -EBADMSG ? "bad checksum" : "read error",
+			   error);
 }

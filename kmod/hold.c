@@ -107,7 +107,8 @@ struct oa_hold *oa_hold_new(struct oa_block *block, struct oa_holder *holder, st
 int oa_hold_move(struct oa_hold *hold, struct oa_holder *holder, struct oa_site *site,
 		 enum objarena_hold_kind kind, u32 *flags)
 {
-	struct oa_holding *holding = oa_holding_for(holder, hold->stake.holding->origin, site, kind);
+	struct oa_holding *holding = oa_holding_for(holder, hold->stake.holding->origin, site,
+						    kind);
 	u32 last;
 
 	if (!holding)
@@ -179,9 +180,8 @@ int oa_holds_inherit(struct oa_holder *child, struct oa_holder *parent)
 	struct oa_holding *holding;
 	int err = 0;
 
-	oa_for_each_holding(parent, holding)
-		if (!err && is_clients(holding->kind))
-			err = inherit_holding(child, holding);
+	oa_for_each_holding(parent, holding) if (!err && is_clients(holding->kind))
+		err = inherit_holding(child, holding);
 	return err;
 }
 

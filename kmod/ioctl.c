@@ -172,14 +172,16 @@ static long run_on_array(struct oa_client *client, void *call, u64 pointer, u32 
 	return result;
 }
 
-static int release_array(struct oa_client *client, void *argument, struct objarena_ioc_block *blocks)
+static int release_array(struct oa_client *client, void *argument,
+			 struct objarena_ioc_block *blocks)
 {
 	struct objarena_ioc_blocks *call = argument;
 
 	return call->reserved ? -EINVAL : oa_release(client, blocks, call->count);
 }
 
-static int collect_array(struct oa_client *client, void *argument, struct objarena_ioc_block *blocks)
+static int collect_array(struct oa_client *client, void *argument,
+			 struct objarena_ioc_block *blocks)
 {
 	struct objarena_ioc_blocks *call = argument;
 

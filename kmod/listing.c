@@ -42,7 +42,8 @@ static void report_holds(struct oa_report *report, struct list_head *holds)
 	struct oa_hold *hold;
 
 	list_for_each_entry(hold, holds, block_link) {
-		begin_stake(report, &hold->stake, oa_block_offset(hold->block), hold->block->length);
+		begin_stake(report, &hold->stake, oa_block_offset(hold->block),
+			    hold->block->length);
 		oa_put_flag(report, OBJARENA_A_WRITABLE, hold->writable);
 	}
 }
@@ -110,7 +111,8 @@ static void report_pages(struct oa_report *report, struct oa_arena *arena, struc
 	report_run(report, region, &run, start, next);
 }
 
-static void report_itself(struct oa_report *report, struct oa_arena *arena, struct oa_region *region)
+static void report_itself(struct oa_report *report, struct oa_arena *arena,
+			  struct oa_region *region)
 {
 	struct oa_transit transit = oa_region_transit(region, report->now);
 	unsigned long busy = oa_region_busy_pages(arena, region);
@@ -148,7 +150,8 @@ void oa_report_region(struct oa_report *report, struct oa_arena *arena, struct o
 
 	report->now = oa_now();
 	report_itself(report, arena, region);
-	oa_for_each_block(region, block) {
+	oa_for_each_block(region, block)
+	{
 		report_holds(report, &block->client_holds);
 		report_holds(report, &block->transit_holds);
 	}

@@ -159,7 +159,8 @@ long oa_ioctl_hold(struct oa_client *client, void *argument)
 	hold = oa_hold_take(client, &call->block);
 	if (IS_ERR(hold))
 		return PTR_ERR(hold);
-	copy = oa_hold_new(hold->block, &client->holder, site, OBJARENA_HOLD_CLIENT, hold->writable);
+	copy = oa_hold_new(hold->block, &client->holder, site, OBJARENA_HOLD_CLIENT,
+			   hold->writable);
 	oa_hold_settle(client, hold, call->block.flags, PTR_ERR_OR_ZERO(copy));
 	if (IS_ERR(copy))
 		return PTR_ERR(copy);

@@ -15,7 +15,8 @@
 #define LAST_OF_REQUESTS OBJARENA_A_SELECT_REGION
 #define POLICY(name) static const struct nla_policy name[LAST_OF_REQUESTS + 1]
 
-#define ARENA_POLICY [OBJARENA_A_PAD] = { .type = NLA_FLAG }, [OBJARENA_A_ARENA_ID] = { .type = NLA_U64 }
+#define ARENA_POLICY \
+	[OBJARENA_A_PAD] = { .type = NLA_FLAG }, [OBJARENA_A_ARENA_ID] = { .type = NLA_U64 }
 
 #define SELECTOR_POLICY                                                                       \
 	[OBJARENA_A_SELECT_LEAKED] = { .type = NLA_FLAG },                                    \
@@ -142,26 +143,21 @@ static int handle_job(struct sk_buff *message, struct genl_info *info)
 	return err;
 }
 
-#define DUMP(command, rules)                                                            \
-	{                                                                               \
-		.cmd = OBJARENA_CMD_##command, .policy = rules,                         \
-		.maxattr = LAST_OF_REQUESTS, .start = oa_dump_start,                    \
-		.dumpit = oa_dump_continue, .done = oa_dump_done,                       \
+#define DUMP(command, rules)                                                                 \
+	{                                                                                    \
+		.cmd = OBJARENA_CMD_##command, .policy = rules, .maxattr = LAST_OF_REQUESTS, \
+		.start = oa_dump_start, .dumpit = oa_dump_continue, .done = oa_dump_done,    \
 	}
 
-#define JOB(command, rules)                                                             \
-	{                                                                               \
-		.cmd = OBJARENA_CMD_##command, .policy = rules,                         \
-		.maxattr = LAST_OF_REQUESTS, .doit = handle_job,                        \
+#define JOB(command, rules)                                                                  \
+	{                                                                                    \
+		.cmd = OBJARENA_CMD_##command, .policy = rules, .maxattr = LAST_OF_REQUESTS, \
+		.doit = handle_job,                                                          \
 	}
 
 static const struct genl_ops operations[] = {
-	DUMP(LIST, list_policy),
-	DUMP(SUMMARY, summary_policy),
-	DUMP(REGIONS, regions_policy),
-	DUMP(EVENTS, events_policy),
-	JOB(JOB_START, start_policy),
-	JOB(JOB_POLL, job_policy),
+	DUMP(LIST, list_policy),     DUMP(SUMMARY, summary_policy), DUMP(REGIONS, regions_policy),
+	DUMP(EVENTS, events_policy), JOB(JOB_START, start_policy),  JOB(JOB_POLL, job_policy),
 	JOB(JOB_CANCEL, job_policy),
 };
 

@@ -27,7 +27,8 @@ static void log_arena(struct oa_arena *arena)
 	unsigned int i;
 
 	oa_arena_lock(arena);
-	pr_warn("OOM kill: arena " OA_TEXT " of uid %u has %lu KiB resident of %lu, and %lu spilled\n",
+	pr_warn("OOM kill: arena " OA_TEXT
+		" of uid %u has %lu KiB resident of %lu, and %lu spilled\n",
 		oa_text(arena->name), from_kuid(&init_user_ns, arena->uid),
 		kib(oa_arena_resident(arena)), kib(arena->budget), kib(arena->totals.spilled));
 	oa_culprits_find(arena, NULL, &culprits);

@@ -89,9 +89,7 @@ static struct oa_region *find_region(struct oa_arena *arena, u64 id)
 	while (region && region->id != id)
 		region = oa_region_from(arena, oa_region_end(region));
 	if (!region)
-		oa_for_each_region(arena, region)
-			if (region->id == id)
-				break;
+		oa_for_each_region(arena, region) if (region->id == id) break;
 	if (region)
 		arena->last_read = oa_region_start(region);
 	return region;
@@ -122,7 +120,8 @@ static long copy_bounce(const struct bounce *bounce, u64 offset, u64 length, cha
 	for (i = 0; i < bounce->good && copied < length; i++, skip = 0) {
 		size_t bytes = min_t(u64, PAGE_SIZE - skip, length - copied);
 
-		if (copy_to_user(to + copied, page_address(bounce->vectors[i].bv_page) + skip, bytes))
+		if (copy_to_user(to + copied, page_address(bounce->vectors[i].bv_page) + skip,
+				 bytes))
 			return -EFAULT;
 		copied += bytes;
 	}
@@ -133,8 +132,8 @@ static long copy_bounce(const struct bounce *bounce, u64 offset, u64 length, cha
 static long copy_spilled(struct oa_arena *arena, struct oa_region *region, u64 offset, u64 length,
 			 char __user *to)
 {
-	struct bounce *bounce =
-		start_bounce(arena, region, offset >> PAGE_SHIFT, oa_pages(offset + length));
+	struct bounce *bounce = start_bounce(arena, region, offset >> PAGE_SHIFT,
+					     oa_pages(offset + length));
 	u64 id = region->id;
 	long result;
 

@@ -53,8 +53,8 @@ static void book_uncovered(struct oa_pin *pin, long sign)
 	struct oa_totals covered = measure(region, start, end);
 	struct oa_totals change = {
 		.pinned = sign * (end - start - covered.pinned),
-		.pinned_spilled =
-			sign * (oa_pages_count_spilled(region, start, end) - covered.pinned_spilled),
+		.pinned_spilled = sign * (oa_pages_count_spilled(region, start, end) -
+					  covered.pinned_spilled),
 	};
 
 	region->pinned += change.pinned;
@@ -115,7 +115,8 @@ static struct oa_pin *best_pin(struct oa_block *block, struct oa_holder *holder,
 	struct oa_pin *pin, *best = NULL;
 	int best_score = -1;
 
-	oa_for_each_pin(block->region, pin, start, start + 1) {
+	oa_for_each_pin(block->region, pin, start, start + 1)
+	{
 		int score = 4 * (pin->block == block) + (pin->start == start) +
 			    (pin->last == end - 1);
 

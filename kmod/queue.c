@@ -56,7 +56,8 @@ static void free_queue(struct oa_holder *holder)
 	kfree(oa_to_queue(holder));
 }
 
-static struct oa_queue *new_queue(struct oa_arena *arena, const struct objarena_ioc_queue_open *call)
+static struct oa_queue *new_queue(struct oa_arena *arena,
+				  const struct objarena_ioc_queue_open *call)
 {
 	struct oa_queue *queue;
 	int role;

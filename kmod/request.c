@@ -36,7 +36,8 @@ struct oa_arena *oa_request_arena(const struct oa_request *request)
 	}
 	arena = oa_registry_find_id(nla_get_u64(id));
 	if (IS_ERR(arena))
-		NL_SET_ERR_MSG_ATTR(request->ack, id, "no such arena, or not one that you may read");
+		NL_SET_ERR_MSG_ATTR(request->ack, id,
+				    "no such arena, or not one that you may read");
 	return arena;
 }
 

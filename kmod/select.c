@@ -120,13 +120,12 @@ static bool any_party(const struct oa_selector *selector, struct oa_region *regi
 
 	if (matches(selector, &region->line->owner->holder, region->line->site))
 		return true;
-	oa_for_each_block(region, block)
-		if (any_hold(selector, &block->client_holds, matches) ||
-		    any_hold(selector, &block->transit_holds, matches))
-			return true;
-	oa_for_each_pin(region, pin, oa_region_start(region), oa_region_end(region))
-		if (matches(selector, pin->stake.holding->holder, pin->stake.holding->site))
-			return true;
+	oa_for_each_block(region, block) if (any_hold(selector, &block->client_holds, matches) ||
+					     any_hold(selector, &block->transit_holds,
+						      matches)) return true;
+	oa_for_each_pin(region, pin, oa_region_start(region),
+			oa_region_end(region)) if (matches(selector, pin->stake.holding->holder,
+							   pin->stake.holding->site)) return true;
 	return false;
 }
 

@@ -28,7 +28,8 @@ static int check_values(const struct oa_settings *settings)
 	    asked->wait_timeout_ms < OBJARENA_IOC_WAIT_FOREVER)
 		return -ERANGE;
 	if (has(settings, OBJARENA_IOC_SET_WHEN_FULL) &&
-	    (asked->when_full < OBJARENA_IOC_FULL_FAIL || asked->when_full > OBJARENA_IOC_FULL_SPILL))
+	    (asked->when_full < OBJARENA_IOC_FULL_FAIL ||
+	     asked->when_full > OBJARENA_IOC_FULL_SPILL))
 		return -EINVAL;
 	if (has(settings, OBJARENA_IOC_SET_TAG_QUOTA) &&
 	    (!asked->tag[0] || !oa_terminated(asked->tag)))

@@ -36,11 +36,12 @@ static void walk(struct shrink_control *control, list_lru_walk_cb visit, void *r
 {
 	unsigned long unlimited = ULONG_MAX;
 
-	list_lru_walk_one(&oa_shrinker_lru, control->nid, control->memcg, visit, result, &unlimited);
+	list_lru_walk_one(&oa_shrinker_lru, control->nid, control->memcg, visit, result,
+			  &unlimited);
 }
 
-static enum lru_status count_one(struct list_head *item, struct list_lru_one *list, spinlock_t *lock,
-				 void *total)
+static enum lru_status count_one(struct list_head *item, struct list_lru_one *list,
+				 spinlock_t *lock, void *total)
 {
 	*(unsigned long *)total += reclaimable(to_cgroup(item));
 	return LRU_SKIP;

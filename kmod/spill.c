@@ -66,7 +66,8 @@ static bool take_folio(struct batch *batch, struct folio *folio)
 		unstored += !oa_page(batch->region, index)->stored;
 		clean &= oa_page(batch->region, index)->clean;
 	}
-	if (!oa_spill_writer_claim(batch->arena, &batch->writer, unstored, &batch->outcome->refusal))
+	if (!oa_spill_writer_claim(batch->arena, &batch->writer, unstored,
+				   &batch->outcome->refusal))
 		return false;
 	oa_pages_set_state(batch->region, folio->index, oa_folio_end(folio), OA_PAGE_WRITING);
 	batch->fates[batch->count] = clean ? UNCHANGED : CHANGED;
@@ -106,7 +107,8 @@ static bool may_soon_be_ours(struct batch *batch)
 	unsigned int i;
 
 	for (i = 0; i < batch->count; i++)
-		if (!is_ours_alone(folio_at(batch, i)) && !folio_maybe_dma_pinned(folio_at(batch, i)))
+		if (!is_ours_alone(folio_at(batch, i)) &&
+		    !folio_maybe_dma_pinned(folio_at(batch, i)))
 			return true;
 	return false;
 }
@@ -298,7 +300,8 @@ static int add_records(struct oa_region *region)
 	return region->records ? 0 : -ENOMEM;
 }
 
-static int run_batch(struct batch *batch, const struct oa_piece *piece, const struct oa_lease *lease)
+static int run_batch(struct batch *batch, const struct oa_piece *piece,
+		     const struct oa_lease *lease)
 {
 	int err = oa_spill_writer_begin(batch->arena, &batch->writer, lease);
 
@@ -320,8 +323,8 @@ static void try_piece(struct oa_arena *arena, const struct oa_piece *piece, bool
 		      const struct oa_lease *lease, struct oa_outcome *outcome)
 {
 	unsigned long pages = piece->end - piece->start;
-	unsigned long resident = pages - oa_pages_count_spilled(piece->region, piece->start,
-								 piece->end);
+	unsigned long resident = pages -
+				 oa_pages_count_spilled(piece->region, piece->start, piece->end);
 	struct batch *batch;
 	int err;
 

@@ -52,7 +52,8 @@ static void punch_forgotten(struct work_struct *work)
 	oa_arena_lock(arena);
 	while ((region = list_first_entry_or_null(&spill->forgotten, struct oa_region, link))) {
 		if (spill->target.file)
-			punch(arena, oa_region_start(region), oa_region_end(region), &spill->punch_lease);
+			punch(arena, oa_region_start(region), oa_region_end(region),
+			      &spill->punch_lease);
 		list_del(&region->link);
 		free_stored(arena, region);
 		oa_arena_wake(arena);
@@ -171,9 +172,7 @@ int oa_spill_file_replace(struct oa_arena *arena, struct oa_spill_target *target
 
 	if (arena->totals.spilled || arena->spill.writers)
 		return -EBUSY;
-	oa_for_each_region(arena, region)
-		if (region->records)
-			forget_copies(arena, region);
+	oa_for_each_region(arena, region) if (region->records) forget_copies(arena, region);
 	swap(arena->spill.target, *target);
 	return 0;
 }

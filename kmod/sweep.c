@@ -26,7 +26,8 @@ static bool should_go_on(const struct oa_sweep *sweep)
 static bool next_piece(struct oa_sweep *sweep, struct oa_piece *piece)
 {
 	for (; sweep->position < sweep->plan.count; sweep->position++, sweep->next = 0) {
-		struct oa_region *region = oa_plan_region(sweep->arena, &sweep->plan, sweep->position);
+		struct oa_region *region = oa_plan_region(sweep->arena, &sweep->plan,
+							  sweep->position);
 
 		if (!region || sweep->next >= oa_region_end(region))
 			continue;
@@ -87,7 +88,8 @@ static int restore_readable(struct oa_sweep *sweep, const struct oa_piece *piece
 	return err ?: unreadable;
 }
 
-static void restore(struct oa_sweep *sweep, const struct oa_piece *piece, struct oa_outcome *outcome)
+static void restore(struct oa_sweep *sweep, const struct oa_piece *piece,
+		    struct oa_outcome *outcome)
 {
 	unsigned long spilled = spilled_pages(piece);
 	struct objarena_ioc_refusal refusal;
@@ -119,9 +121,10 @@ static struct oa_hold *first_in_transit(struct oa_region *region)
 {
 	struct oa_block *block;
 
-	oa_for_each_block(region, block)
-		if (!list_empty(&block->transit_holds))
-			return list_first_entry(&block->transit_holds, struct oa_hold, block_link);
+	oa_for_each_block(region, block) if (
+		!list_empty(&block->transit_holds)) return list_first_entry(&block->transit_holds,
+									    struct oa_hold,
+									    block_link);
 	return NULL;
 }
 

@@ -17,7 +17,8 @@ struct oa_waiter {
 	bool quiet; /* a long wait is nothing to report */
 };
 
-int oa_waiter_init(struct oa_waiter *waiter, struct oa_arena *arena, struct objarena_ioc_wait *wait);
+int oa_waiter_init(struct oa_waiter *waiter, struct oa_arena *arena,
+		   struct objarena_ioc_wait *wait);
 bool oa_waiter_is_next(const struct oa_waiter *waiter, const struct list_head *line);
 void oa_waiter_join(struct oa_waiter *waiter, struct list_head *line);
 void oa_waiter_leave(struct oa_waiter *waiter);

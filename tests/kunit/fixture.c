@@ -90,7 +90,9 @@ long fixture_call(struct kunit *test, int client, long (*run)(struct oa_client *
 struct objarena_ioc_block fixture_alloc(struct kunit *test, int client, int site, u64 bytes,
 					u32 flags)
 {
-	struct objarena_ioc_alloc call = { .flags = flags, .length = bytes, .site = site_at(test, site) };
+	struct objarena_ioc_alloc call = { .flags = flags,
+					   .length = bytes,
+					   .site = site_at(test, site) };
 
 	KUNIT_ASSERT_EQ(test, fixture_call(test, client, oa_ioctl_alloc, &call), 0);
 	return call.block;
@@ -109,7 +111,9 @@ int fixture_release(struct kunit *test, int client, struct objarena_ioc_block *b
 struct objarena_ioc_ticket fixture_share(struct kunit *test, int client,
 					 struct objarena_ioc_block block, u32 flags)
 {
-	struct objarena_ioc_share call = { .flags = flags, .block = block, .site = site_at(test, 1) };
+	struct objarena_ioc_share call = { .flags = flags,
+					   .block = block,
+					   .site = site_at(test, 1) };
 
 	KUNIT_ASSERT_EQ(test, fixture_call(test, client, oa_ioctl_share, &call), 0);
 	return call.ticket;
@@ -135,7 +139,8 @@ int fixture_pin(struct kunit *test, int client, u64 offset, unsigned long first,
 	return fixture_call(test, client, oa_ioctl_pin, &call);
 }
 
-int fixture_unpin(struct kunit *test, int client, u64 offset, unsigned long first, unsigned long end)
+int fixture_unpin(struct kunit *test, int client, u64 offset, unsigned long first,
+		  unsigned long end)
 {
 	struct objarena_ioc_range call = { .offset = offset + oa_bytes(first),
 					   .length = oa_bytes(end - first) };

@@ -33,7 +33,8 @@ struct objarena_ioc_ticket fixture_share(struct kunit *test, int client,
 int fixture_claim(struct kunit *test, int client, struct objarena_ioc_ticket ticket,
 		  struct objarena_ioc_block *block);
 int fixture_pin(struct kunit *test, int client, u64 offset, unsigned long first, unsigned long end);
-int fixture_unpin(struct kunit *test, int client, u64 offset, unsigned long first, unsigned long end);
+int fixture_unpin(struct kunit *test, int client, u64 offset, unsigned long first,
+		  unsigned long end);
 void fixture_end_client(struct kunit *test, int client);
 
 /* NULL unless a live region is at @offset. */

@@ -10,7 +10,8 @@ static void a_region_lives_until_its_last_hold_goes(struct kunit *test)
 {
 	struct objarena_ioc_block block = fixture_alloc(test, 0, 0, PAGE_SIZE, 0), claimed;
 
-	KUNIT_ASSERT_EQ(test, fixture_claim(test, 1, fixture_share(test, 0, block, 0), &claimed), 0);
+	KUNIT_ASSERT_EQ(test, fixture_claim(test, 1, fixture_share(test, 0, block, 0), &claimed),
+			0);
 	KUNIT_EXPECT_EQ(test, claimed.offset, block.offset);
 	KUNIT_EXPECT_FALSE(test, claimed.flags & OBJARENA_IOC_BLOCK_WRITABLE);
 

@@ -46,7 +46,8 @@ static void a_clients_end_drops_its_pins_and_no_others(struct kunit *test)
 {
 	struct objarena_ioc_block block = fixture_alloc(test, 0, 0, oa_bytes(PAGES), 0), claimed;
 
-	KUNIT_ASSERT_EQ(test, fixture_claim(test, 1, fixture_share(test, 0, block, 0), &claimed), 0);
+	KUNIT_ASSERT_EQ(test, fixture_claim(test, 1, fixture_share(test, 0, block, 0), &claimed),
+			0);
 	KUNIT_ASSERT_EQ(test, fixture_pin(test, 0, block.offset, 0, 20), 0);
 	KUNIT_ASSERT_EQ(test, fixture_pin(test, 1, block.offset, 18, 21), 0);
 	KUNIT_EXPECT_EQ(test, fixture_unpin(test, 1, block.offset, 0, 1), -ENOENT);

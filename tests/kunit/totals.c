@@ -24,7 +24,8 @@ static bool groups_balance(struct oa_arena *arena, const struct oa_region *regio
 	struct oa_totals line = {}, site = {}, cgroup = {};
 	struct oa_region *other;
 
-	oa_for_each_region(arena, other) {
+	oa_for_each_region(arena, other)
+	{
 		if (other->line == region->line)
 			add_region(&line, other);
 		if (other->line->site == region->line->site)
@@ -45,7 +46,8 @@ static bool books_balance(struct oa_arena *arena)
 	bool balanced = true;
 
 	oa_arena_lock(arena);
-	oa_for_each_region(arena, region) {
+	oa_for_each_region(arena, region)
+	{
 		add_region(&all, region);
 		balanced &= groups_balance(arena, region);
 	}
@@ -69,7 +71,8 @@ static void a_block_counts_its_bytes_and_its_whole_pages(struct kunit *test)
 
 static void a_full_budget_refuses_and_a_release_makes_room(struct kunit *test)
 {
-	struct objarena_ioc_block all = fixture_alloc(test, 0, 0, oa_bytes(FIXTURE_BUDGET_PAGES), 0);
+	struct objarena_ioc_block all = fixture_alloc(test, 0, 0, oa_bytes(FIXTURE_BUDGET_PAGES),
+						      0);
 	struct fixture *fixture = test->priv;
 	struct objarena_ioc_alloc more = { .length = 1, .site = fixture->sites[1] };
 
@@ -98,7 +101,8 @@ static void a_dead_owner_keeps_its_line(struct kunit *test)
 
 static void the_books_balance_after_each_random_step(struct kunit *test)
 {
-	struct objarena_ioc_block *blocks = kunit_kcalloc(test, BLOCKS, sizeof(*blocks), GFP_KERNEL);
+	struct objarena_ioc_block *blocks = kunit_kcalloc(test, BLOCKS, sizeof(*blocks),
+							  GFP_KERNEL);
 	struct rnd_state random;
 	int step;
 

@@ -16,6 +16,17 @@ struct referents referents;
 		argument_;                                                       \
 	})
 
+static uint64_t stored_bytes(void)
+{
+	struct request request = request_for(OBJARENA_CMD_SUMMARY, stage.client.info.arena);
+	struct netlink link = netlink_open();
+	struct record arena;
+
+	ck_assert_int_eq(netlink_get(&link, &request, OBJARENA_RECORD_ARENA, &arena), 0);
+	close(link.fd);
+	return arena.value[OBJARENA_A_STORED];
+}
+
 static void make_stale_ids(void)
 {
 	struct raw_client first = raw_open(MIB);
@@ -33,6 +44,7 @@ static void make_stale_ids(void)
 	stage.gone_region = PERFORM(LOOKUP, lookup, .offset = stage.gone_block.offset).region;
 	spill_all(stage.client.info.arena);
 	raw_release(&stage.client, stage.gone_block);
+	WAIT_UNTIL(!stored_bytes());
 }
 
 static struct objarena_ioc_ticket new_ticket(void)
