@@ -24,17 +24,6 @@ static void release_arena(struct work_struct *work)
 {
 	struct oa_arena *arena = container_of(work, struct oa_arena, release_work);
 
-	cancel_delayed_work_sync(&arena->idle.work);
-	/* A read that finishes may leave work for the workers, but not the other way round. */
-	destroy_workqueue(arena->readers);
-	destroy_workqueue(arena->workers);
-
-	oa_arena_lock(arena);
-	oa_jobs_free(arena);
-	oa_events_free(arena);
-	oa_tags_clear_quotas(arena);
-	oa_arena_unlock(arena);
-
 	WARN_ON(oa_arena_resident(arena) || arena->totals.spilled || arena->reserved ||
 		arena->spill.stored || arena->nr_holds || arena->nr_sites ||
 		!list_empty(&arena->holders) || !xa_empty(&arena->cgroups) ||
@@ -64,7 +53,7 @@ void oa_arena_unlock(struct oa_arena *arena)
 		oa_regions_reap(arena);
 	to_wake = arena->to_wake;
 	arena->to_wake = NULL;
-	mutex_unlock(&arena->lock);
+	__oa_arena_unlock(arena);
 	if (to_wake) {
 		wake_up_process(to_wake);
 		put_task_struct(to_wake);
@@ -88,9 +77,25 @@ void oa_arena_wake(struct oa_arena *arena)
 		wake_up_all(&arena->page_wait);
 }
 
-static void stop_lingering(struct work_struct *work)
+/*
+ * An arena that has ended takes no new work. A mapping can keep it for long, outside max_arenas, so
+ * all that is not charged to a cgroup goes now.
+ */
+static void wind_down(struct work_struct *work)
 {
-	oa_registry_remove(container_of(work, struct oa_arena, linger_work.work));
+	struct oa_arena *arena = container_of(work, struct oa_arena, linger_work.work);
+
+	oa_registry_remove(arena);
+	cancel_delayed_work_sync(&arena->idle.work);
+	destroy_workqueue(arena->readers);
+	destroy_workqueue(arena->workers);
+
+	oa_arena_lock(arena);
+	oa_jobs_free(arena);
+	oa_events_free(arena);
+	oa_tags_clear_quotas(arena);
+	oa_arena_unlock(arena);
+	oa_arena_put(arena);
 }
 
 static void end_arena(struct oa_arena *arena)
@@ -178,7 +183,7 @@ struct oa_arena *oa_arena_create(const char *name, unsigned long budget)
 		goto free_workers;
 	}
 
-	/* The second reference is the registry's, until the arena has ended. */
+	/* The second reference is the registry's and the workers', until wind_down(). */
 	refcount_set(&arena->refs.refcount, 2);
 	arena->users = 1;
 	arena->created = oa_now();
@@ -193,7 +198,7 @@ struct oa_arena *oa_arena_create(const char *name, unsigned long budget)
 	mutex_init(&arena->lock);
 	init_waitqueue_head(&arena->page_wait);
 	INIT_WORK(&arena->release_work, release_arena);
-	INIT_DELAYED_WORK(&arena->linger_work, stop_lingering);
+	INIT_DELAYED_WORK(&arena->linger_work, wind_down);
 	init_ledger(arena);
 	return arena;
 

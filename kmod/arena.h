@@ -67,6 +67,7 @@ struct oa_arena {
 
 	/* The rest, and all that it leads to, is under @lock. */
 	struct mutex lock;
+	struct task_struct *locker; /* so that a task in reclaim can tell that it has the lock */
 	unsigned long users; /* clients, a persistent name, and opens in progress */
 	bool persistent;
 
@@ -136,6 +137,14 @@ static inline struct oa_arena *oa_arena_get(struct oa_arena *arena)
 static inline void oa_arena_lock(struct oa_arena *arena)
 {
 	mutex_lock(&arena->lock);
+	WRITE_ONCE(arena->locker, current);
+}
+
+/* For oa_arena_unlock(), which does more, and its parts. */
+static inline void __oa_arena_unlock(struct oa_arena *arena)
+{
+	WRITE_ONCE(arena->locker, NULL);
+	mutex_unlock(&arena->lock);
 }
 
 void oa_arena_unlock(struct oa_arena *arena);

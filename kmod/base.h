@@ -72,9 +72,7 @@ static inline u64 oa_age(u64 now, u64 since)
 static inline void oa_refuse(struct objarena_ioc_refusal *refusal, enum objarena_limit limit,
 			     unsigned long allowed, unsigned long used)
 {
-	refusal->limit = limit;
-	refusal->allowed = oa_bytes(allowed);
-	refusal->used = oa_bytes(used);
+	*refusal = (struct objarena_ioc_refusal){ limit, 0, oa_bytes(allowed), oa_bytes(used) };
 }
 
 /* For the kernel's log: a user's text, with what is not printable in hexadecimal. */

@@ -189,7 +189,10 @@ int oa_mmap(struct file *file, struct vm_area_struct *vma)
 	vm_flags_clear(vma, VM_MAYEXEC);
 	if ((vma->vm_flags & (VM_SHARED | VM_WRITE)) == VM_SHARED)
 		vm_flags_clear(vma, VM_MAYWRITE);
-	/* A core dump would restore all that is spilled, and walk the whole span. */
+	/*
+	 * A core dump would restore all that is spilled, and walk the whole span. VM_DONTEXPAND also
+	 * keeps MADV_COLLAPSE from mapping a folio without a fault.
+	 */
 	vm_flags_set(vma, VM_DONTDUMP | VM_DONTEXPAND);
 	vma->vm_ops = &vm_operations;
 	return 0;

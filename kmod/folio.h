@@ -21,6 +21,16 @@ bool oa_folio_looks_busy(struct folio *folio);
 void oa_folio_drain_local(void);
 void oa_folio_drain_all(void);
 
+/*
+ * Waits for whoever has a referenced folio locked: a fault that is mapping it, or a migration, which
+ * copies it before or after it checks the references. No later migration can succeed.
+ */
+static inline void oa_folio_settle(struct folio *folio)
+{
+	folio_lock(folio);
+	folio_unlock(folio);
+}
+
 static inline pgoff_t oa_folio_end(struct folio *folio)
 {
 	return folio->index + folio_nr_pages(folio);

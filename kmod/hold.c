@@ -51,6 +51,19 @@ static void link_hold(struct oa_hold *hold, struct oa_holding *holding)
 		oa_idle_touch(arena, region);
 }
 
+/* Looks from @hold onwards, where the next one is when a client drops its holds in order. */
+static bool has_sibling(struct oa_hold *hold)
+{
+	struct list_head *link;
+
+	list_for_each(link, &hold->block_link)
+		if (link != &hold->block->client_holds &&
+		    oa_hold_holder(list_entry(link, struct oa_hold, block_link)) ==
+			    oa_hold_holder(hold))
+			return true;
+	return false;
+}
+
 /* Returns LAST if it was a client's last hold on the block. */
 static u32 unlink_hold(struct oa_hold *hold)
 {
@@ -59,14 +72,14 @@ static u32 unlink_hold(struct oa_hold *hold)
 	struct oa_region *region = block->region;
 	u32 flags = 0;
 
-	list_del(&hold->block_link);
 	region->queue_holds -= oa_hold_kind(hold) == OBJARENA_HOLD_QUEUE;
 	if (is_clients(oa_hold_kind(hold))) {
 		if (!--region->client_holds)
 			region->unheld_since = oa_now();
-		if (!oa_block_hold_of(block, holder))
+		if (!has_sibling(hold))
 			flags = OBJARENA_IOC_BLOCK_LAST;
 	}
+	list_del(&hold->block_link);
 	if (flags) {
 		oa_pins_drop(block, holder);
 		if (!oa_block_is_slot(block) && holder == &region->line->owner->holder)

@@ -158,6 +158,7 @@ static long copy_resident(struct oa_arena *arena, u64 offset, u64 length, char _
 	oa_arena_unlock(arena);
 	if (!folio)
 		return -EIO;
+	oa_folio_settle(folio);
 	offset = offset_in_folio(folio, offset);
 	result = min_t(u64, length, folio_size(folio) - offset);
 	if (copy_to_user(to, folio_address(folio) + offset, result))

@@ -53,6 +53,7 @@ static int read_folios(struct readback *readback, struct bio_vec *vectors)
 			err = -EHWPOISON;
 			break;
 		}
+		oa_folio_settle(folio);
 		vectors[count++] = oa_folio_vector(folio);
 		index = oa_folio_end(folio);
 	}

@@ -169,12 +169,12 @@ void oa_regions_reap(struct oa_arena *arena)
 	LIST_HEAD(dead);
 
 	list_splice_init(&arena->dead_regions, &dead);
-	mutex_unlock(&arena->lock);
+	__oa_arena_unlock(arena);
 	list_for_each_entry(region, &dead, link) {
 		discard_pages(arena, region);
 		cond_resched();
 	}
-	mutex_lock(&arena->lock);
+	oa_arena_lock(arena);
 	list_for_each_entry_safe(region, next, &dead, link) {
 		bury(arena, region);
 		cond_resched();

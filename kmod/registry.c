@@ -62,13 +62,12 @@ int oa_registry_add(struct oa_arena *arena)
 	return err;
 }
 
-/* Drops the registry's reference, also of an arena that was never added. */
+/* Also for an arena that was never added. */
 void oa_registry_remove(struct oa_arena *arena)
 {
 	mutex_lock(&registry_lock);
 	xa_cmpxchg(&arenas, arena->id, arena, NULL, 0);
 	mutex_unlock(&registry_lock);
-	oa_arena_put(arena);
 }
 
 struct oa_arena *oa_registry_next(u64 after)

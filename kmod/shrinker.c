@@ -87,7 +87,8 @@ static void wait_for_spiller(struct oa_arena *arena, gfp_t gfp)
 {
 	unsigned long resident = READ_ONCE(arena->totals.resident);
 
-	if (!(gfp & __GFP_IO) || current_is_kswapd() || current->flags & PF_WQ_WORKER)
+	if (!(gfp & __GFP_IO) || current_is_kswapd() || current->flags & PF_WQ_WORKER ||
+	    READ_ONCE(arena->locker) == current)
 		return;
 	wait_event_killable_timeout(arena->page_wait,
 				    !READ_ONCE(arena->autospill.running) ||

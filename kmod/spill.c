@@ -120,10 +120,8 @@ static bool isolate(struct batch *batch)
 	bool busy = false;
 
 	oa_pagecache_fence(batch->arena->mapping);
-	for (i = 0; i < batch->count; i++) {
-		folio_lock(folio_at(batch, i));
-		folio_unlock(folio_at(batch, i));
-	}
+	for (i = 0; i < batch->count; i++)
+		oa_folio_settle(folio_at(batch, i));
 	unmap_folios(batch);
 	for (tries = 0; tries < BUSY_TRIES && may_soon_be_ours(batch); tries++) {
 		if (tries > 1)
