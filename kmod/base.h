@@ -5,7 +5,7 @@
 /* What every part of the module shares. Sizes are counted in pages, unless a name says bytes. */
 
 #undef pr_fmt
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+#define pr_fmt(fmt) "objarena: " fmt
 
 #include <linux/ktime.h>
 #include <linux/objarena.h>

@@ -55,10 +55,14 @@ struct disk disk_create(size_t size, const char *format_command, const char *typ
 	struct disk disk = { .number = free_loop_number(), .image = open_disk_file(0) };
 	struct loop_config config = { .fd = disk.image, .info.lo_flags = LO_FLAGS_AUTOCLEAR };
 	const char *device = format("/dev/loop%d", disk.number);
+	int writable;
 
 	SYS(ftruncate(disk.image, size));
-	SYS(disk.device = open(device, O_RDWR | O_CLOEXEC));
-	SYS(ioctl(disk.device, LOOP_CONFIGURE, &config));
+	SYS(writable = open(device, O_RDWR | O_CLOEXEC));
+	SYS(ioctl(writable, LOOP_CONFIGURE, &config));
+	/* Some kernels mount no device that is open for writing. */
+	SYS(disk.device = open(device, O_RDONLY | O_CLOEXEC));
+	close(writable);
 	must_run("%s %s", format_command, device);
 	disk.dir = mount_new(device, type, options);
 	return disk;
