@@ -10,9 +10,9 @@
 #include "pattern.h"
 
 #define MESSAGE_BYTES 64
-#define BATCH 64
+#define BATCH 256
 #define QUEUED_MESSAGES 1024
-#define MESSAGES_IN_ROUND (200 * BATCH)
+#define MESSAGES_IN_ROUND (40 * BATCH)
 #define ROUNDS 31
 
 static const size_t batched = BATCH, one_by_one = 1;
@@ -96,7 +96,7 @@ static void measure(uint64_t count)
 	};
 
 	race(ways, COUNT_OF(ways), ROUNDS);
-	compare("64 B messages, 64 a call", "ns", &ways[1], &ways[0], SPEED_AT_LEAST, 2);
+	compare("64 B messages, 256 a call", "ns", &ways[1], &ways[0], SPEED_AT_LEAST, 2);
 	compare("64 B messages, one a call", "ns", &ways[2], &ways[0], SPEED_ONLY, 0);
 }
 
