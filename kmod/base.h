@@ -75,9 +75,8 @@ static inline void oa_refuse(struct objarena_ioc_refusal *refusal, enum objarena
 	*refusal = (struct objarena_ioc_refusal){ limit, 0, oa_bytes(allowed), oa_bytes(used) };
 }
 
-/* For the kernel's log: a user's text, with what is not printable in hexadecimal. */
+/* For the kernel's log: a length and a user's text, with what is not printable in hexadecimal. */
 #define OA_TEXT "%*pEhp"
-#define oa_text(text) (int)strlen(text), (text)
 
 /* Whether the array @text holds a terminated string. */
 #define oa_terminated(text) (strnlen(text, sizeof(text)) < sizeof(text))

@@ -110,8 +110,7 @@ static unsigned long file_pages(struct mem_cgroup *memcg)
 	unsigned long pages = 0;
 	int node, zone;
 
-	for_each_node_state(node, N_MEMORY)
-	{
+	for_each_node_state(node, N_MEMORY) {
 		struct lruvec *lruvec = &memcg->nodeinfo[node]->lruvec;
 
 		for (zone = 0; zone < MAX_NR_ZONES; zone++)
@@ -128,7 +127,8 @@ static unsigned long unreclaimable(struct mem_cgroup *memcg)
 	struct cgroup_subsys_state *css;
 
 	rcu_read_lock();
-	css_for_each_descendant_pre(css, &memcg->css) cache += file_pages(mem_cgroup_from_css(css));
+	css_for_each_descendant_pre(css, &memcg->css)
+		cache += file_pages(mem_cgroup_from_css(css));
 	rcu_read_unlock();
 	return usage - min(usage, cache);
 }

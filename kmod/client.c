@@ -45,8 +45,7 @@ static void log_death(struct oa_client *client)
 	struct oa_event_facts facts = { .kind = OBJARENA_EVENT_DEATH, .holder = &client->holder };
 	struct oa_holding *holding;
 
-	oa_for_each_holding(&client->holder, holding)
-	{
+	oa_for_each_holding(&client->holder, holding) {
 		if (holding->kind > OBJARENA_HOLD_INHERITED)
 			continue;
 		facts.count += holding->count;

@@ -11,7 +11,6 @@
 #define rank_in(top, count, entry, field)                                        \
 	do {                                                                     \
 		unsigned int place = *(count);                                   \
-                                                                                 \
 		*(count) = min_t(unsigned int, place + 1, ARRAY_SIZE(top));      \
 		for (; place && (top)[place - 1].field < (entry).field; place--) \
 			if (place < ARRAY_SIZE(top))                             \

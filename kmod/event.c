@@ -143,7 +143,7 @@ void oa_event_log_error(struct oa_arena *arena, enum objarena_event_kind kind,
 		return;
 	pr_err_ratelimited("arena " OA_TEXT ": region %llu, made at " OA_TEXT
 			   ":%u: cannot restore %llu bytes: %s (%d)\n",
-			   oa_text(arena->name), region->id, oa_text(site->file), site->line,
-			   oa_bytes(pages), error == -EBADMSG ? "bad checksum" : "read error",
-			   error);
+			   (int)strlen(arena->name), arena->name, region->id,
+			   (int)strlen(site->file), site->file, site->line, oa_bytes(pages),
+			   error == -EBADMSG ? "bad checksum" : "read error", error);
 }

@@ -30,12 +30,11 @@ static struct oa_extent *above_lowest_gap(const struct oa_zone *zone, unsigned l
 	if (!has_gap(node, pages))
 		return NULL;
 	for (;;) {
-		if (has_gap(node->rb_left, pages))
+		while (has_gap(node->rb_left, pages))
 			node = node->rb_left;
-		else if (to_extent(node)->gap >= pages)
+		if (to_extent(node)->gap >= pages)
 			return to_extent(node);
-		else
-			node = node->rb_right;
+		node = node->rb_right;
 	}
 }
 
@@ -102,10 +101,10 @@ struct oa_extent *oa_extent_from(const struct oa_zone *zone, pgoff_t index)
 		if (index < extent->start) {
 			next = extent;
 			node = node->rb_left;
-		} else if (index - extent->start < extent->pages) {
-			return extent;
-		} else {
+		} else if (index - extent->start >= extent->pages) {
 			node = node->rb_right;
+		} else {
+			return extent;
 		}
 	}
 	return next;

@@ -111,6 +111,7 @@ void oa_folio_drain_all(void)
 	int cpu;
 
 	cpus_read_lock();
-	for_each_online_cpu(cpu) work_on_cpu(cpu, drain_here, NULL);
+	for_each_online_cpu(cpu)
+		work_on_cpu(cpu, drain_here, NULL);
 	cpus_read_unlock();
 }

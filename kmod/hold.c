@@ -193,8 +193,9 @@ int oa_holds_inherit(struct oa_holder *child, struct oa_holder *parent)
 	struct oa_holding *holding;
 	int err = 0;
 
-	oa_for_each_holding(parent, holding) if (!err && is_clients(holding->kind))
-		err = inherit_holding(child, holding);
+	oa_for_each_holding(parent, holding)
+		if (!err && is_clients(holding->kind))
+			err = inherit_holding(child, holding);
 	return err;
 }
 

@@ -109,8 +109,9 @@ struct oa_holding *oa_holding_first(struct oa_holder *holder, enum objarena_hold
 {
 	struct rb_node *node;
 
-	rb_for_each(node, &kind, &holder->holdings,
-		    compare_kind) if (oa_to_holding(node)->count) return oa_to_holding(node);
+	rb_for_each(node, &kind, &holder->holdings, compare_kind)
+		if (oa_to_holding(node)->count)
+			return oa_to_holding(node);
 	return NULL;
 }
 

@@ -150,8 +150,7 @@ void oa_report_region(struct oa_report *report, struct oa_arena *arena, struct o
 
 	report->now = oa_now();
 	report_itself(report, arena, region);
-	oa_for_each_block(region, block)
-	{
+	oa_for_each_block(region, block) {
 		report_holds(report, &block->client_holds);
 		report_holds(report, &block->transit_holds);
 	}

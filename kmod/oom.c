@@ -29,7 +29,7 @@ static void log_arena(struct oa_arena *arena)
 	oa_arena_lock(arena);
 	pr_warn("OOM kill: arena " OA_TEXT
 		" of uid %u has %lu KiB resident of %lu, and %lu spilled\n",
-		oa_text(arena->name), from_kuid(&init_user_ns, arena->uid),
+		(int)strlen(arena->name), arena->name, from_kuid(&init_user_ns, arena->uid),
 		kib(oa_arena_resident(arena)), kib(arena->budget), kib(arena->totals.spilled));
 	oa_culprits_find(arena, NULL, &culprits);
 	for (i = 0; i < culprits.count; i++) {
@@ -38,8 +38,9 @@ static void log_arena(struct oa_arena *arena)
 
 		pr_warn("  " OA_TEXT ":%u " OA_TEXT " [" OA_TEXT
 			"]: %lu KiB resident, %lu spilled, in %lu regions\n",
-			oa_text(site->file), site->line, oa_text(site->function),
-			oa_text(oa_site_tag(site)), kib(culprit->resident), kib(culprit->spilled),
+			(int)strlen(site->file), site->file, site->line,
+			(int)strlen(site->function), site->function, (int)strlen(oa_site_tag(site)),
+			oa_site_tag(site), kib(culprit->resident), kib(culprit->spilled),
 			culprit->regions);
 	}
 	oa_arena_unlock(arena);

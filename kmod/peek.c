@@ -89,7 +89,9 @@ static struct oa_region *find_region(struct oa_arena *arena, u64 id)
 	while (region && region->id != id)
 		region = oa_region_from(arena, oa_region_end(region));
 	if (!region)
-		oa_for_each_region(arena, region) if (region->id == id) break;
+		oa_for_each_region(arena, region)
+			if (region->id == id)
+				break;
 	if (region)
 		arena->last_read = oa_region_start(region);
 	return region;

@@ -115,8 +115,7 @@ static struct oa_pin *best_pin(struct oa_block *block, struct oa_holder *holder,
 	struct oa_pin *pin, *best = NULL;
 	int best_score = -1;
 
-	oa_for_each_pin(block->region, pin, start, start + 1)
-	{
+	oa_for_each_pin(block->region, pin, start, start + 1) {
 		int score = 4 * (pin->block == block) + (pin->start == start) +
 			    (pin->last == end - 1);
 

@@ -36,7 +36,7 @@ static int let_pages_go(struct oa_arena *arena, unsigned int *tries)
 	if (!arena->dying || *tries >= DYING_TRIES)
 		return -ENOMEM;
 	err = oa_wait_for_pages(arena, DYING_WAIT);
-	*tries += jiffies != started;
+	*tries += time_after(jiffies, started);
 	return err ?: -EAGAIN;
 }
 

@@ -28,7 +28,7 @@ struct oa_transit oa_region_transit(struct oa_region *region, u64 now)
 				continue;
 			consumers = &oa_to_queue(oa_hold_holder(hold))->sides[OA_CONSUMER];
 			transit.backlog |= consumers->members > 0;
-			transit.newest_message = max(transit.newest_message, (u64)hold->id);
+			transit.newest_message = max_t(u64, transit.newest_message, hold->id);
 			since = max(since, consumers->deserted);
 		}
 	}
@@ -120,12 +120,13 @@ static bool any_party(const struct oa_selector *selector, struct oa_region *regi
 
 	if (matches(selector, &region->line->owner->holder, region->line->site))
 		return true;
-	oa_for_each_block(region, block) if (any_hold(selector, &block->client_holds, matches) ||
-					     any_hold(selector, &block->transit_holds,
-						      matches)) return true;
-	oa_for_each_pin(region, pin, oa_region_start(region),
-			oa_region_end(region)) if (matches(selector, pin->stake.holding->holder,
-							   pin->stake.holding->site)) return true;
+	oa_for_each_block(region, block)
+		if (any_hold(selector, &block->client_holds, matches) ||
+		    any_hold(selector, &block->transit_holds, matches))
+			return true;
+	oa_for_each_pin(region, pin, oa_region_start(region), oa_region_end(region))
+		if (matches(selector, pin->stake.holding->holder, pin->stake.holding->site))
+			return true;
 	return false;
 }
 

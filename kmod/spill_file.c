@@ -172,7 +172,9 @@ int oa_spill_file_replace(struct oa_arena *arena, struct oa_spill_target *target
 
 	if (arena->totals.spilled || arena->spill.writers)
 		return -EBUSY;
-	oa_for_each_region(arena, region) if (region->records) forget_copies(arena, region);
+	oa_for_each_region(arena, region)
+		if (region->records)
+			forget_copies(arena, region);
 	swap(arena->spill.target, *target);
 	return 0;
 }

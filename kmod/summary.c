@@ -25,8 +25,7 @@ static void report_holdings(struct oa_report *report, struct oa_holder *holder)
 {
 	struct oa_holding *holding;
 
-	oa_for_each_holding(holder, holding)
-	{
+	oa_for_each_holding(holder, holding) {
 		if (!holding->count)
 			continue;
 		oa_describe_holder(report, holder);

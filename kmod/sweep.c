@@ -121,10 +121,9 @@ static struct oa_hold *first_in_transit(struct oa_region *region)
 {
 	struct oa_block *block;
 
-	oa_for_each_block(region, block) if (
-		!list_empty(&block->transit_holds)) return list_first_entry(&block->transit_holds,
-									    struct oa_hold,
-									    block_link);
+	oa_for_each_block(region, block)
+		if (!list_empty(&block->transit_holds))
+			return list_first_entry(&block->transit_holds, struct oa_hold, block_link);
 	return NULL;
 }
 

@@ -24,8 +24,7 @@ static bool groups_balance(struct oa_arena *arena, const struct oa_region *regio
 	struct oa_totals line = {}, site = {}, cgroup = {};
 	struct oa_region *other;
 
-	oa_for_each_region(arena, other)
-	{
+	oa_for_each_region(arena, other) {
 		if (other->line == region->line)
 			add_region(&line, other);
 		if (other->line->site == region->line->site)
@@ -46,8 +45,7 @@ static bool books_balance(struct oa_arena *arena)
 	bool balanced = true;
 
 	oa_arena_lock(arena);
-	oa_for_each_region(arena, region)
-	{
+	oa_for_each_region(arena, region) {
 		add_region(&all, region);
 		balanced &= groups_balance(arena, region);
 	}
