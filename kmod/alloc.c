@@ -272,6 +272,8 @@ static void log_outcome(struct request *request, int err)
 		request->call->refusal = (struct objarena_ioc_refusal){};
 		return;
 	}
+	if (refused && (request->call->flags & OBJARENA_IOC_ALLOC_TENTATIVE))
+		return;
 	request->arena->refusals += refused;
 	oa_event_log(request->arena,
 		     &(struct oa_event_facts){

@@ -65,6 +65,8 @@ static struct objarena_ioc_alloc make_call(const struct oa_region_request *reque
 		call.when_full = OBJARENA_IOC_FULL_FAIL;
 	if (request->stage == OA_REGION_LAST)
 		call.wait.timeout_ms = request->timeout_ms;
+	else
+		call.flags |= OBJARENA_IOC_ALLOC_TENTATIVE;
 	return call;
 }
 

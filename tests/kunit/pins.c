@@ -55,7 +55,7 @@ static void a_clients_end_drops_its_pins_and_no_others(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, fixture_arena(test)->totals.pinned, 3);
 }
 
-static void random_pins_agree_with_a_count_for_each_page(struct kunit *test)
+static void random_pins_agree_with_a_count_per_page(struct kunit *test)
 {
 	u64 offset = fixture_alloc(test, 0, 0, oa_bytes(PAGES), 0).offset;
 	struct rnd_state random;
@@ -89,7 +89,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(unpinning_the_middle_leaves_both_ends),
 	KUNIT_CASE(unpinning_across_a_gap_changes_nothing),
 	KUNIT_CASE(a_clients_end_drops_its_pins_and_no_others),
-	KUNIT_CASE(random_pins_agree_with_a_count_for_each_page),
+	KUNIT_CASE(random_pins_agree_with_a_count_per_page),
 	{},
 };
 

@@ -314,6 +314,7 @@ struct objarena_ioc_refusal {
 };
 
 #define OBJARENA_IOC_ALLOC_SLAB (1 << 0)
+#define OBJARENA_IOC_ALLOC_TENTATIVE (1 << 1) /* it will be retried: count and log no refusal */
 
 /*
  * Makes a region of @length bytes, and of at least a page, and gives the caller a writable @block.

@@ -100,6 +100,18 @@ TEST(a_call_may_wait_or_spill_in_an_arena_that_fails, .loops = 2)
 	ASSERT_PATTERN(first, MIB, 1);
 }
 
+/* A process that has slabs asks several times for one block, with a trim between. */
+TEST(only_a_refusal_that_the_caller_sees_is_counted, .loops = 2)
+{
+	arena = open_arena(.budget = MIB);
+	MUST(objarena_alloc(arena, 16));
+	MUST(objarena_alloc(arena, MIB - PAGE));
+	FAILS_NULL(ALLOC_WHEN_FULL(EITHER_SIZE, FAIL, 0), ENOMEM, "budget");
+	FAILS_NULL(ALLOC_WHEN_FULL(EITHER_SIZE, WAIT, 50), ETIMEDOUT, "in time");
+	MUST(ALLOC_WHEN_FULL(EITHER_SIZE, SPILL, PATIENCE_MS));
+	ck_assert_int_eq(json_int(books_of(id_of(arena)), "refusals"), 2);
+}
+
 static void *release_when_somebody_waits(void *batch)
 {
 	WAIT_UNTIL(json_int(books_of(id_of(arena)), "waiters"));
