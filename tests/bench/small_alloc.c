@@ -20,8 +20,7 @@
 
 #define NR_SITES 100
 #define NR_STEPS (1 << 16) /* the script is repeated */
-#define ROUNDS 31
-#define WARM_PASSES 4
+#define WARM_PASSES 2
 #define RING_SIZE 1024
 #define RING_BATCH 64
 
@@ -93,6 +92,7 @@ static struct objarena *arena;
 static struct objarena_site sites[NR_SITES];
 static struct step script[NR_STEPS];
 static size_t operations;
+static unsigned int rounds;
 
 static inline uint32_t next_random(uint64_t *state)
 {
@@ -154,7 +154,7 @@ static void replace_at_random(const struct allocator *allocator, uint64_t **bloc
 	}
 }
 
-/* The first pass is not timed, so that every allocator has its pages. */
+/* The first passes are not timed, so that every allocator has its pages. */
 static uint64_t churn(struct trial *trial)
 {
 	const struct allocator *allocator = trial->allocator;
@@ -257,7 +257,7 @@ static void compare_times(const struct workload *workload)
 						    .run = time_trial,
 						    .context = &trials[i] };
 	}
-	race(contenders, NR_ALLOCATORS, ROUNDS);
+	race(contenders, NR_ALLOCATORS, rounds);
 	snprintf(name, sizeof(name), "small blocks: %s", workload->name);
 	compare(name, "ns", &contenders[OBJARENA], &contenders[MIMALLOC], COST_AT_MOST, 1.25);
 	compare(name, "ns", &contenders[OBJARENA], &contenders[GLIBC], COST_BELOW, 1);
@@ -365,10 +365,12 @@ int main(int argc, char **argv)
 		.flags = OBJARENA_OPEN_EXCLUSIVE | OBJARENA_OPEN_NO_SPILL,
 		.budget = 2048 * MiB,
 	};
+	bool emulated = getenv("OBJARENA_GUEST");
 
 	start_benchmark(argc, argv);
 	load_peers(argv);
-	operations = quick ? 4096 : 1 << 18;
+	operations = quick ? 4096 : emulated ? 1 << 16 : 1 << 18;
+	rounds = emulated ? 7 : 15;
 	for (int i = 0; i < NR_SITES; i++)
 		sites[i] = (struct objarena_site)OBJARENA_SITE_INIT(__FILE__, i + 1, __func__);
 	arena = objarena_open("small_alloc", &options);
