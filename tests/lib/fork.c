@@ -2,6 +2,9 @@
 /* The library across fork(). */
 #include "support/library.h"
 
+/* Enough slots for two slabs, and fewer regions than overwrite_free_memory() makes. */
+#define EITHER_COUNT (_i ? 10 : 50)
+
 static atomic_int *stage;
 
 static void open_with_stage(void)
@@ -15,7 +18,7 @@ static void open_with_stage(void)
 
 static void overwrite_free_memory(size_t size)
 {
-	struct batch batch = batch_alloc(200, size);
+	struct batch batch = batch_alloc(size == SMALL ? 200 : 20, size);
 
 	for (size_t i = 0; i < batch.count; i++) {
 		memset(batch.blocks[i], 0xff, size);
@@ -26,7 +29,7 @@ static void overwrite_free_memory(size_t size)
 
 FORK_TEST(a_child_keeps_what_its_parent_releases, .loops = 2)
 {
-	struct batch batch = batch_alloc(50, EITHER_SIZE);
+	struct batch batch = batch_alloc(EITHER_COUNT, EITHER_SIZE);
 	pid_t child;
 
 	CLOSING_CHILD(child) {
@@ -42,7 +45,7 @@ FORK_TEST(a_child_keeps_what_its_parent_releases, .loops = 2)
 
 FORK_TEST(a_parent_keeps_what_its_child_releases, .loops = 2)
 {
-	struct batch batch = batch_alloc(50, EITHER_SIZE);
+	struct batch batch = batch_alloc(EITHER_COUNT, EITHER_SIZE);
 	pid_t child;
 
 	CLOSING_CHILD(child) {
@@ -138,7 +141,7 @@ FORK_TEST(a_slot_that_another_process_holds_is_not_reused)
 
 FORK_TEST(dropping_inherited_holds_spares_those_of_the_child, .loops = 2)
 {
-	struct batch batch = batch_alloc(50, EITHER_SIZE);
+	struct batch batch = batch_alloc(EITHER_COUNT, EITHER_SIZE);
 	pid_t child;
 
 	CLOSING_CHILD(child) {
@@ -157,7 +160,7 @@ FORK_TEST(dropping_inherited_holds_spares_those_of_the_child, .loops = 2)
 
 FORK_TEST(a_grandchild_keeps_what_both_others_release, .loops = 2)
 {
-	struct batch batch = batch_alloc(50, EITHER_SIZE);
+	struct batch batch = batch_alloc(EITHER_COUNT, EITHER_SIZE);
 	pid_t child, grandchild;
 
 	/* One slot is in the ledger already. */
@@ -204,7 +207,7 @@ FORK_TEST(fork_is_safe_while_other_threads_are_in_the_library)
 	pthread_t threads[] = { thread_start(use_everything, NULL),
 				thread_start(use_everything, NULL) };
 
-	for (int i = 0; i < 20; i++) {
+	for (int i = 0; i < repeats(20, 5); i++) {
 		struct batch batch = batch_alloc(10, SMALL);
 		pid_t child;
 

@@ -9,7 +9,7 @@
 #define MAX_HOLDS 400
 #define MAX_LEGACY 8
 #define NR_SITES 12
-#define STEPS_IN_ROUND (on_module ? 600 : 5000)
+#define STEPS_IN_ROUND (on_module ? repeats(1200, 300) : 5000)
 
 /* These sanitizers keep locks of their own across a fork, on which the child may then hang. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -426,7 +426,7 @@ TEST(random_operations_agree_with_the_model, .loops = 2, .timeout = 600)
 	for (int i = 0; i < MAX_ACTORS; i++)
 		actors[i].random = seed * MAX_ACTORS + i;
 
-	for (uint64_t round = setting("ROUNDS", on_module ? 4 : 8); round--;) {
+	for (uint64_t round = setting("ROUNDS", on_module ? repeats(4, 2) : 8); round--;) {
 		spilled += play_round(nr_actors);
 		audit();
 	}

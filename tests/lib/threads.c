@@ -205,7 +205,7 @@ TEST(an_arena_can_be_closed_while_a_thread_that_used_it_lives)
 	end_idler(idler);
 }
 
-#define NR_PASSED 40000
+#define NR_PASSED ((size_t)repeats(40000, 4000))
 
 static _Atomic(void *) ring[256];
 
@@ -216,7 +216,7 @@ static size_t size_of_passed(size_t index)
 
 static void *produce(void *unused)
 {
-	for (size_t i = 0; i < NR_PASSED; i++) {
+	for (size_t i = 0, count = NR_PASSED; i < count; i++) {
 		void *data = alloc_filled(arena, size_of_passed(i), i);
 
 		while (ring[i % ARRAY_SIZE(ring)])
@@ -230,14 +230,14 @@ ARENA_TEST(slots_released_by_a_consumer_are_reused_by_the_producer)
 {
 	pthread_t producer = thread_start(produce, NULL);
 
-	for (size_t i = 0; i < NR_PASSED; i++) {
+	for (size_t i = 0, count = NR_PASSED; i < count; i++) {
 		void *data;
 
 		while (!(data = atomic_exchange(&ring[i % ARRAY_SIZE(ring)], NULL)))
 			sched_yield();
 		ASSERT_PATTERN(data, size_of_passed(i), i);
 		OK(objarena_release(arena, data));
-		if (i % 4000 == 0)
+		if (i % 2000 == 0)
 			OK(objarena_trim(arena));
 	}
 	thread_join(producer);

@@ -153,7 +153,7 @@ ARENA_TEST(a_moved_slot_cannot_be_released_by_its_maker)
 
 ARENA_TEST(slots_that_come_back_are_reused_before_a_slab_is_added)
 {
-	for (int i = 0; i < 2000; i++) {
+	for (int i = 0; i < repeats(2000, 500); i++) {
 		struct objarena_ticket ticket = share(MUST(objarena_alloc(arena, SMALL)),
 						      OBJARENA_SHARE_MOVE);
 

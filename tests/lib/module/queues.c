@@ -147,7 +147,7 @@ ARENA_TEST(dropped_slots_return_to_their_sender)
 ARENA_TEST(a_stream_of_slots_crosses_processes_in_little_memory)
 {
 	struct objarena_queue *queue = MUST(OPEN_QUEUE("q", .max_items = 50));
-	const int count = 5000;
+	const int count = repeats(5000, 1000);
 	pid_t consumer;
 
 	CHILD(consumer) {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What must not grow with the number of blocks. */
+/* What must not grow with the number of blocks, or of their pages. */
+#include <sys/resource.h>
+
 #include "tests/lib/support/library.h"
 
 static int count_mappings(void)
@@ -25,9 +27,10 @@ static void send_numbered(struct objarena_queue *queue, size_t count, size_t siz
 	}
 }
 
-TEST(keeping_200000_received_blocks_adds_no_mapping, .timeout = 600)
+TEST(keeping_received_blocks_adds_no_mapping, .timeout = 600)
 {
 	static struct objarena_block kept[200000];
+	const size_t total = repeats(ARRAY_SIZE(kept), 5000);
 	struct objarena_queue *queue;
 	pid_t producer;
 	int mappings;
@@ -35,18 +38,18 @@ TEST(keeping_200000_received_blocks_adds_no_mapping, .timeout = 600)
 	open_case_arena();
 	queue = MUST(objarena_queue_open(arena, "q", GIB));
 	CHILD(producer)
-		send_numbered(queue, ARRAY_SIZE(kept), 64);
+		send_numbered(queue, total, 64);
 	mappings = count_mappings();
-	for (ssize_t count = 0, received; count < (ssize_t)ARRAY_SIZE(kept); count += received) {
-		received = objarena_receive_many(queue, kept + count, ARRAY_SIZE(kept) - count,
-						 PATIENCE_MS);
+	for (ssize_t count = 0, received; count < (ssize_t)total; count += received) {
+		received = objarena_receive_many(queue, kept + count, total - count, PATIENCE_MS);
 		OK(received);
 	}
 	child_join(producer);
-	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
+	for (size_t i = 0; i < total; i++)
 		ASSERT_PATTERN(kept[i].data, 64, i);
+	test_note("%zu blocks, %d mappings", total, mappings);
 	ck_assert_int_eq(count_mappings(), mappings);
-	ck_assert_int_le(in_use(arena), sizeof(char[64]) * ARRAY_SIZE(kept) * 5 / 4);
+	ck_assert_int_le(in_use(arena), sizeof(char[64]) * total * 5 / 4);
 }
 
 /* Each is touched, since page tables are made by faults. */
@@ -65,15 +68,40 @@ static void replace_large_blocks(size_t count)
 	}
 }
 
-TEST(page_tables_stay_flat_over_a_million_large_blocks, .timeout = 1200)
+TEST(page_tables_stay_flat_as_large_blocks_come_and_go, .timeout = 1200)
 {
+	const int count = repeats(1000000, 5000);
 	int64_t before, after;
 
 	open_case_arena();
-	replace_large_blocks(1000);
+	replace_large_blocks(200);
 	before = read_field("/proc/self/status", "VmPTE");
-	replace_large_blocks(1000000);
+	replace_large_blocks(count);
 	after = read_field("/proc/self/status", "VmPTE");
-	test_note("VmPTE went from %ld to %ld kB", before, after);
+	test_note("VmPTE went from %ld to %ld kB over %d blocks", before, after, count);
 	ck_assert_int_le(after, before + 16);
+}
+
+static long faults_to_touch(char *data, size_t size)
+{
+	struct rusage before, after;
+
+	SYS(getrusage(RUSAGE_THREAD, &before));
+	for (size_t i = 0; i < size; i += PAGE)
+		((volatile char *)data)[i] = 1;
+	SYS(getrusage(RUSAGE_THREAD, &after));
+	return after.ru_minflt - before.ru_minflt;
+}
+
+ARENA_TEST(new_pages_are_mapped_in_batches_and_warm_ones_need_no_fault_or_zeroing, .loops = 2)
+{
+	size_t size = _i ? 5439870 : 300000;
+	char *data = MUST(objarena_alloc(arena, size));
+
+	ck_assert_int_le(faults_to_touch(data, size), size / PAGE / 16);
+	OK(objarena_release(arena, data));
+	data = MUST(objarena_alloc(arena, size));
+	ck_assert_int_eq(faults_to_touch(data + PAGE, size - PAGE), 0);
+	ck_assert_int_eq(data[0], 1);
+	OK(objarena_release(arena, data));
 }

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "records.h"
+#include "tests/system/support/repeats.h"
 #include "tests/system/support/system.h"
 
 #define BUDGET (64 * MIB)
