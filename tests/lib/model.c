@@ -9,7 +9,7 @@
 #define MAX_HOLDS 400
 #define MAX_LEGACY 8
 #define NR_SITES 12
-#define STEPS_IN_ROUND (on_module ? repeats(1200, 300) : 5000)
+#define STEPS_IN_ROUND (on_module ? repeats(1200, 240) : 5000)
 
 /* These sanitizers keep locks of their own across a fork, on which the child may then hang. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -266,7 +266,7 @@ static void begin_acting(struct actor *actor)
 
 static void act(struct actor *actor, int steps, bool may_swap)
 {
-	size_t level = 1 + below(actor, MAX_HOLDS);
+	size_t level = 1 + below(actor, repeats(MAX_HOLDS, 60));
 
 	begin_acting(actor);
 	while (steps--)

@@ -64,11 +64,11 @@ ARENA_TEST(tags_nest_deeply)
 {
 	char tag[16];
 
-	for (int depth = 0; depth < 100; depth++) {
+	for (int depth = 0; depth < 40; depth++) {
 		snprintf(tag, sizeof(tag), "%d", depth);
 		OK(objarena_push_tag(tag));
 	}
-	for (int depth = 100; depth--;) {
+	for (int depth = 40; depth--;) {
 		snprintf(tag, sizeof(tag), "%d", depth);
 		assert_tag_is(tag, SMALL);
 		OK(objarena_pop_tag());

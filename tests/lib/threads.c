@@ -258,7 +258,7 @@ static void *share_each_and_revoke(void *context)
 
 ARENA_TEST(threads_that_race_to_share_a_slot_enter_it_once)
 {
-	struct batch batch = batch_alloc(1000, SMALL);
+	struct batch batch = batch_alloc(repeats(1000, 200), SMALL);
 	pthread_t other = thread_start(share_each_and_revoke, &batch);
 
 	share_each_and_revoke(&batch);

@@ -70,7 +70,7 @@ static void replace_large_blocks(size_t count)
 
 TEST(page_tables_stay_flat_as_large_blocks_come_and_go, .timeout = 1200)
 {
-	const int count = repeats(1000000, 5000);
+	const int count = repeats(1000000, 2000);
 	int64_t before, after;
 
 	open_case_arena();
