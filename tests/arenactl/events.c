@@ -39,7 +39,7 @@ SCENE(events_follows_a_refusal_a_spill_and_a_death_until_the_arena_ends)
 	await_output(text,
 		     DATE " train refused: learner \\(pid [0-9]+\\) asked for 4 MiB at "
 			  "train.c:41 step, but the budget has no room \\(6 MiB of 8 MiB used\\)"
-			  "(.|\n)*6 MiB in 1 region from replay.c:12 step.* held by learner");
+			  "\n  6 MiB in 1 region from replay.c:12 step\n    1 held by learner");
 	run(0, "spill train --all");
 	await_output(text, DATE " train spill: spilled 6 MiB of 1 region$");
 	sampler = start_client("sampler", hold_a_batch);
@@ -118,7 +118,8 @@ SCENE(events_tells_of_long_waits_and_of_spills_that_make_room)
 	process = start("events train --past");
 	make(4 * MIB, "replay.c", 12);
 	start_client("sampler", spill_to_make_room);
-	await_output(process, "auto_spill: spilled [0-9]+ MiB of 1 region");
+	await_output(process, "auto_spill: spilled [24] MiB$");
+	run(0, "spill train --site replay.c");
 
 	OK(objarena_send(queue, make(64, "train.c", 50), 0));
 	batch = make(MIB, "train.c", 51);

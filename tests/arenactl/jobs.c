@@ -34,6 +34,7 @@ SCENE(spill_and_restore_report_what_they_moved_by_site)
 	ck_assert_int_eq(info_of(train).spilled, 2 * MIB);
 	expect_filled(batch, 6 * MIB);
 	ck_assert_str_eq(run(0, "spill train --site nowhere")->out, "train: no region matches\n");
+	expect_match(run(0, "spill train --leaked")->out, "no region matches\n.* 60s. Add --idle");
 }
 
 SCENE(spill_says_what_it_left_and_why)

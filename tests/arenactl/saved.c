@@ -166,6 +166,7 @@ TEST(a_damaged_region_gives_no_bytes_and_spares_the_others)
 
 	process = run(3, "inspect saved --extract out");
 	expect_match(process->out, "^2 +3 MiB +damaged .* train.c:41");
+	expect_match(process->out, "^Extracted 2 regions to out");
 	expect_match(process->err, "'saved' is damaged");
 	ck_assert_str_eq(list_directory("out"), "region-1.bin region-3.bin ");
 	expect_extracted("out", 3, 2000);

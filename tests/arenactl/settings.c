@@ -54,6 +54,27 @@ SCENE(create_and_set_take_every_setting)
 	free(directory);
 }
 
+SCENE(a_unit_may_be_a_word_of_its_own_unless_it_is_one_letter)
+{
+	expect_fields(run_json(0, "create --client-quota 8192 t --budget 4 gb --wait-timeout 5 min "
+				  "--tag-quota replay=1.5 MiB"),
+		      "'arenas': [{'name': 't', 'client_quota_bytes': 8192, 'budget_bytes': %ld,"
+		      "'wait_timeout_seconds': 300.000, 'tag_quotas': [{'max_bytes': %ld}]}]",
+		      4 * GIB, 1536 * KIB);
+	run(0, "destroy t");
+}
+
+SCENE(a_budget_below_what_is_in_use_is_set_with_a_warning)
+{
+	open_train();
+	make(8 * MIB, "train.c", 41);
+	ck_assert_str_eq(run(0, "set train --budget 8M")->err, "");
+	expect_match(run(0, "set train --budget 2M")->err,
+		     "warning: 'train' is 6 MiB over its new budget.*arenactl spill");
+	run(0, "spill train --bytes 6M");
+	ck_assert_str_eq(run(0, "set train --budget 2M")->err, "");
+}
+
 SCENE(create_takes_defaults_from_the_environment)
 {
 	setenv("OBJARENA_BUDGET", "lots", true);

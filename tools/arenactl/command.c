@@ -88,10 +88,11 @@ static struct option *getopt_table(struct pool *pool, const struct list *flags)
 	return table;
 }
 
-static enum status store_flag(struct arguments *arguments, const struct flag *flag, bool seen)
+static enum status store_flag(struct arguments *arguments, const struct flag *flag, bool seen,
+			      char **argv)
 {
 	void *field = (char *)arguments + flag->field;
-	const char *problem;
+	const char *value = optarg, *problem;
 
 	if (!flag->type) {
 		*(bool *)field = true;
@@ -100,9 +101,11 @@ static enum status store_flag(struct arguments *arguments, const struct flag *fl
 	/* To let the last one win would widen a selection in silence. */
 	if (seen && !flag->type->repeats)
 		return bad_usage(arguments, textf("--%s is given twice", flag->name));
-	problem = flag->type->read(optarg, field, arguments->pool);
+	if (flag->type->has_unit && argv[optind] && is_unit_of(value, argv[optind]))
+		value = textf("%s %s", value, argv[optind++]);
+	problem = flag->type->read(value, field, arguments->pool);
 	if (problem) {
-		complain("cannot use --%s '%s': %s", flag->name, escaped(optarg), problem);
+		complain("cannot use --%s '%s': %s", flag->name, escaped(value), problem);
 		return STATUS_USAGE;
 	}
 	return STATUS_DONE;
@@ -135,7 +138,8 @@ static enum status read_and_run(struct arguments *arguments, int argc, char **ar
 		}
 		if (code < FIRST_FLAG)
 			return refuse_option(arguments, code, argv[optind - 1]);
-		if (store_flag(arguments, flags.items[code - FIRST_FLAG], seen[code - FIRST_FLAG]))
+		if (store_flag(arguments, flags.items[code - FIRST_FLAG], seen[code - FIRST_FLAG],
+			       argv))
 			return STATUS_USAGE;
 		seen[code - FIRST_FLAG] = true;
 	}

@@ -26,7 +26,7 @@ struct value_type {
 	const char *name; /* for help: "SIZE" */
 	/* Stores the value in @field. Returns NULL, or what is wrong with @text. */
 	const char *(*read)(const char *text, void *field, struct pool *pool);
-	bool repeats;
+	bool repeats, has_unit;
 };
 
 struct flag {

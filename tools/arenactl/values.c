@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "values.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <grp.h>
 #include <stdlib.h>
@@ -171,19 +172,36 @@ const struct value_type group_value = { .name = "GROUP", .read = read_group };
 const struct value_type grouping_value = { .name = "WHAT", .read = read_grouping };
 const struct value_type id_value = { .name = "ID", .read = read_id };
 const struct value_type mode_value = { .name = "MODE", .read = read_mode };
-const struct value_type nonzero_size_value = { .name = "SIZE", .read = read_nonzero_size };
+const struct value_type nonzero_size_value = { .name = "SIZE",
+					       .read = read_nonzero_size,
+					       .has_unit = true };
 const struct value_type pid_value = { .name = "PID", .read = read_pid };
-const struct value_type quota_value = { .name = "SIZE", .read = read_quota };
+const struct value_type quota_value = { .name = "SIZE", .read = read_quota, .has_unit = true };
 const struct value_type site_value = { .name = "TEXT", .read = read_site };
-const struct value_type spill_quota_value = { .name = "SIZE", .read = read_spill_quota };
-const struct value_type time_value = { .name = "TIME", .read = read_time };
-const struct value_type timeout_value = { .name = "TIME", .read = read_timeout };
+const struct value_type spill_quota_value = { .name = "SIZE",
+					      .read = read_spill_quota,
+					      .has_unit = true };
+const struct value_type time_value = { .name = "TIME", .read = read_time, .has_unit = true };
+const struct value_type timeout_value = { .name = "TIME", .read = read_timeout, .has_unit = true };
 const struct value_type when_full_value = { .name = "WHAT", .read = read_when_full };
 const struct value_type tag_quota_value = {
 	.name = "TAG=SIZE",
 	.read = read_tag_quota,
 	.repeats = true,
+	.has_unit = true,
 };
+
+/* A single letter is more likely to be the name of an arena. */
+bool is_unit_of(const char *value, const char *word)
+{
+	const char *one = textf("1 %s", word);
+	uint64_t number;
+
+	if (!*value || !isdigit((unsigned char)value[strlen(value) - 1]) || strlen(word) < 2 ||
+	    !isalpha((unsigned char)*word))
+		return false;
+	return !oa_parse_size(one, &number) || !oa_parse_time(one, &number);
+}
 
 enum status read_region_operand(const char *text, struct optional *region)
 {

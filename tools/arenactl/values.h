@@ -19,4 +19,7 @@ extern const struct value_type tag_quota_value;
 /* Reads the operand REGION. */
 enum status read_region_operand(const char *text, struct optional *region);
 
+/* Whether @word is the unit that @value lacks, as in an unquoted `4 gb`. */
+bool is_unit_of(const char *value, const char *word);
+
 #endif

@@ -118,8 +118,8 @@ const struct command events_command = {
 	.synopsis = "[ARENA] [OPTION...]",
 	.summary = "follow refusals, long waits, spills, deaths and spill errors",
 	.description =
-		"Prints a line for each event, in ARENA or in all that you may read, until it is\n"
-		"interrupted or ARENA ends.",
+		"Prints each event, in ARENA or in all that you may read, until it is interrupted\n"
+		"or ARENA ends. The largest sites of that moment follow a refusal or a wait.",
 	.most_operands = 1,
 	.flags = flags,
 	.run = run_events,

@@ -105,6 +105,8 @@ static enum status list_and_extract(const struct arguments *arguments,
 	list_for_each(saved, &file->regions)
 		if (saved->state == SAVED_WHOLE)
 			usable += !directory || !extract(file, saved, directory);
+	if (directory && !arguments->json)
+		print_extracted(&screen, usable, directory);
 	if (saved_is_intact(file) && usable == file->regions.count)
 		return STATUS_DONE;
 	return usable ? STATUS_IN_PART : STATUS_FAILED;

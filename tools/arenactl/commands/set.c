@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "lib/spill_file.h"
 #include "print/describe.h"
+#include "print/text.h"
 #include "resolve.h"
 #include "settings.h"
 
@@ -29,6 +31,16 @@ static const char *set_at_once(uint64_t arena, const struct settings *settings)
 	return err ? settings_error(settings, err) : NULL;
 }
 
+static void warn_if_over_budget(const struct arena *arena, const struct optional *budget)
+{
+	uint64_t in_use = arena->totals.resident - arena->warm;
+
+	if (budget->given && in_use > roundup(budget->value, arena->page_size))
+		complain("warning: '%s' is %s over its new budget, and is full until blocks are "
+			 "released or spilled (see 'arenactl spill --help')",
+			 describe_arena(arena), size_text(in_use - budget->value));
+}
+
 static enum status run_set(const struct arguments *arguments)
 {
 	const struct settings *settings = &arguments->settings;
@@ -46,6 +58,7 @@ static enum status run_set(const struct arguments *arguments)
 	problem = set_at_once(arena->id, settings);
 	if (problem)
 		return fail("cannot change arena '%s': %s", describe_arena(arena), problem);
+	warn_if_over_budget(arena, &settings->budget);
 	err = set_tag_quotas(arena->id, settings);
 	if (err) {
 		complain("cannot set every tag quota of arena '%s': %s", describe_arena(arena),

@@ -17,9 +17,11 @@ static const char *where(const struct event *event)
 
 static const char *spill_story(const struct event *event)
 {
-	const char *story = textf("spilled %s of %s", size_text(event->bytes),
-				  counted(event->count, "region"));
+	const char *story = textf("spilled %s", size_text(event->bytes));
 
+	/* An automatic spill sums several turns, which may have met the same region. */
+	if (event->kind == OBJARENA_EVENT_SPILL)
+		story = textf("%s of %s", story, counted(event->count, "region"));
 	if (event->refusal.limit)
 		return textf("%s, and stopped: %s", story, describe_refusal(&event->refusal));
 	return event->error ?
@@ -53,6 +55,8 @@ static const char *story(const struct event *event)
 	case OBJARENA_EVENT_AUTO_SPILL:
 		return spill_story(event);
 	case OBJARENA_EVENT_DEATH:
+		if (!event->count)
+			return textf("%s ended with no hold", who(event));
 		return textf("%s ended with %s of %s", who(event), counted(event->count, "hold"),
 			     size);
 	case OBJARENA_EVENT_WRITE_ERROR:
@@ -64,21 +68,20 @@ static const char *story(const struct event *event)
 	}
 }
 
-static const char *culprit_text(const struct culprit *culprit)
+static void print_culprit(FILE *stream, const struct culprit *culprit)
 {
 	struct pool pool = { 0 };
 	struct list crowds = crowds_of_holdings(&pool, &culprit->holdings);
-	const char *text = textf("%s in %s from %s",
-				 size_text(culprit->totals.resident + culprit->totals.spilled),
-				 counted(culprit->totals.regions, "region"),
-				 describe_site(culprit->site, UNLIMITED));
 	const struct crowd *crowd;
 
+	fprintf(stream, "  %s in %s from %s\n",
+		size_text(culprit->totals.resident + culprit->totals.spilled),
+		counted(culprit->totals.regions, "region"),
+		describe_site(culprit->site, UNLIMITED));
 	list_for_each(crowd, &crowds)
-		text = textf("%s, %s %s", text, number_text(crowd->sum.count),
-			     describe_cause(crowd, UNLIMITED));
+		fprintf(stream, "    %s %s\n", number_text(crowd->sum.count),
+			describe_cause(crowd, UNLIMITED));
 	pool_free(&pool);
-	return text;
 }
 
 static void print_start(FILE *stream, const struct event *event, const char *kind, uint64_t now_ns)
@@ -90,15 +93,11 @@ static void print_start(FILE *stream, const struct event *event, const char *kin
 void print_event(FILE *stream, const struct event *event, uint64_t now_ns)
 {
 	const struct culprit *culprit;
-	const char *lead = "; largest: ";
 
 	print_start(stream, event, name_of(&event_names, event->kind), now_ns);
-	fputs(story(event), stream);
-	list_for_each(culprit, &event->culprits) {
-		fprintf(stream, "%s%s", lead, culprit_text(culprit));
-		lead = "; ";
-	}
-	fputc('\n', stream);
+	fprintf(stream, "%s\n", story(event));
+	list_for_each(culprit, &event->culprits)
+		print_culprit(stream, culprit);
 }
 
 void print_lost_events(FILE *stream, const struct event *next, uint64_t count, uint64_t now_ns)

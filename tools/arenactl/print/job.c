@@ -114,6 +114,18 @@ static void print_obstacles(const struct screen *screen, const struct job_reques
 	}
 }
 
+/* Whoever has just seen a leak in `stat` may not know that it has to be a minute old. */
+static void explain_no_leak(const struct screen *screen, const struct job_report *report)
+{
+	const struct selector *selector = &report->request->selector;
+
+	if (selector->leaked && !selector->idle_ns.given && report->jobs.count &&
+	    !report->counts.regions)
+		screen_line(screen, NULL,
+			    textf("--leaked means idle or orphaned for %ds. Add --idle for less.",
+				  OBJARENA_DEFAULT_IDLE_SECONDS));
+}
+
 void print_job(const struct screen *screen, const struct job_report *report)
 {
 	const struct job_request *request = report->request;
@@ -132,6 +144,7 @@ void print_job(const struct screen *screen, const struct job_report *report)
 		screen_line(screen, NULL, "No arenas that you control.");
 	if (reached)
 		return;
+	explain_no_leak(screen, report);
 	if (cancelled)
 		screen_line(screen, STYLE_ALERT, "Interrupted: the rest was left as it was.");
 	else if (goal->given && report->jobs.count)

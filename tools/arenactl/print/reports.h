@@ -31,9 +31,10 @@ void print_destroyed_json(FILE *stream, const struct arena *arena);
 
 struct saved_file;
 void print_saved(const struct screen *screen, const struct saved_file *file);
+void print_extracted(const struct screen *screen, size_t regions, const char *directory);
 void print_saved_json(FILE *stream, const struct saved_file *file);
 
-/* One line each. @now_ns is the time of the reply, since the epoch. */
+/* The JSON is one line. @now_ns is the time of the reply, since the epoch. */
 void print_event(FILE *stream, const struct event *event, uint64_t now_ns);
 void print_event_json(FILE *stream, const struct event *event, uint64_t now_ns);
 

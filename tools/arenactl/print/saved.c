@@ -62,6 +62,12 @@ void print_saved(const struct screen *screen, const struct saved_file *file)
 			  origin(file)));
 }
 
+void print_extracted(const struct screen *screen, size_t regions, const char *directory)
+{
+	screen_line(screen, NULL,
+		    textf("Extracted %s to %s.", counted(regions, "region"), escaped(directory)));
+}
+
 static json *saved_object(const struct saved_region *saved)
 {
 	json *object = new_object();
