@@ -136,7 +136,7 @@ static enum status read_and_run(struct arguments *arguments, int argc, char **ar
 			print_help(command);
 			return STATUS_DONE;
 		}
-		if (code < FIRST_FLAG)
+		if (code < FIRST_FLAG || (size_t)(code - FIRST_FLAG) >= flags.count)
 			return refuse_option(arguments, code, argv[optind - 1]);
 		if (store_flag(arguments, flags.items[code - FIRST_FLAG], seen[code - FIRST_FLAG],
 			       argv))

@@ -19,7 +19,7 @@ int query_regions(struct pool *pool, uint64_t arena, const struct selector *sele
 int query_events(struct pool *pool, uint64_t arena, uint64_t *cursor, struct list *events);
 
 /* Each updates @job, whose arena the caller sets. EPERM unless the caller controls that arena. */
-int job_start(struct job *job, const struct job_request *request);
+int job_start(struct job *job, const struct job_request *wanted);
 int job_poll(struct job *job);
 int job_cancel(struct job *job);
 

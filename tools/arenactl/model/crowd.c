@@ -52,9 +52,8 @@ struct list crowds_of_holdings(struct pool *pool, const struct list *holdings)
 			crowd = pool_new(pool, struct crowd);
 			crowd->sum = *holding;
 			list_append(pool, &crowds, crowd);
-			last_holder = NULL;
 		}
-		if (holding->holder != last_holder)
+		if (!crowd->holders.count || holding->holder != last_holder)
 			list_append(pool, &crowd->holders, holding->holder);
 		last_holder = holding->holder;
 	}
