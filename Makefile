@@ -59,12 +59,18 @@ user: $(ALL)
 	@:
 
 ifneq ($(wildcard $(KDIR)/Makefile),)
+# A distribution's headers ask for BTF and for a signature, but may lack pahole and the key.
+WITHOUT_BTF = $(if $(shell command -v pahole),,CONFIG_DEBUG_INFO_BTF_MODULES=)
+SIGNING_KEY = $(shell sed -n 's/^CONFIG_MODULE_SIG_KEY="\(.*\)"/\1/p' $(KDIR)/.config)
+WITHOUT_SIGNATURE = $(if $(filter pkcs11:%,$(SIGNING_KEY))$(wildcard $(SIGNING_KEY) \
+	$(KDIR)/$(SIGNING_KEY)),,CONFIG_MODULE_SIG_ALL=)
+
 module:
-	$(Q)scripts/build-module $(KDIR) $(BUILD)/kmod/host
+	$(Q)scripts/build-module $(KDIR) $(BUILD)/kmod/host $(WITHOUT_BTF)
 
 install-module: module
 	$(Q)$(MAKE) -C $(KDIR) M=$(abspath $(BUILD)/kmod/host) INSTALL_MOD_PATH=$(DESTDIR) \
-		DEPMOD=true modules_install
+		$(WITHOUT_SIGNATURE) cmd_depmod= modules_install
 	$(if $(DESTDIR),,depmod $(KERNEL_RELEASE))
 else ifeq ($(origin KDIR),file)
 module install-module:
