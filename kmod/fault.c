@@ -50,8 +50,9 @@ static vm_fault_t hand_back_page(struct vm_fault *vmf, struct address_space *map
 {
 	struct folio *folio = oa_folio_get(mapping, vmf->pgoff);
 
+	/* The region has died meanwhile, or a hardware fault took the page. */
 	if (!folio)
-		return VM_FAULT_NOPAGE;
+		return VM_FAULT_SIGBUS;
 	folio_lock(folio);
 	if (folio->mapping == mapping && folio_contains(folio, vmf->pgoff) &&
 	    folio_test_uptodate(folio)) {

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "support/churn.h"
+#include "support/repeats.h"
 #include "support/system.h"
 
 #define PROCESSES 3
@@ -103,10 +104,10 @@ static void race_spills(size_t size, unsigned int spills)
 /* Five pages are two folios, so a spill also meets a region that is partly back. */
 TEST(racing_spills_lose_no_update, .timeout = 900)
 {
-	race_spills(5 * PAGE, 3000);
+	race_spills(5 * PAGE, repeats(3000, 300));
 }
 
 TEST(racing_spills_of_a_huge_folio_lose_no_update, .timeout = 300)
 {
-	race_spills(HUGE_PAGE, 50);
+	race_spills(HUGE_PAGE, repeats(50, 20));
 }
