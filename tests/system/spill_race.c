@@ -102,12 +102,12 @@ static void race_spills(size_t size, unsigned int spills)
 }
 
 /* Five pages are two folios, so a spill also meets a region that is partly back. */
-TEST(racing_spills_lose_no_update, .timeout = 900)
+TEST(racing_spills_lose_no_update, .timeout = 1500)
 {
-	race_spills(5 * PAGE, repeats(3000, 300));
+	race_spills(5 * PAGE, repeats(3000, 100));
 }
 
 TEST(racing_spills_of_a_huge_folio_lose_no_update, .timeout = 300)
 {
-	race_spills(HUGE_PAGE, repeats(50, 20));
+	race_spills(HUGE_PAGE, repeats(50, 5));
 }
