@@ -6,7 +6,8 @@
 
 #include "results.h"
 
-#define LABEL_WIDTH 430
+#define PEER_LEFT 450
+#define LABEL_WIDTH (PEER_LEFT + 150)
 #define DOUBLING_WIDTH 64
 #define LEAST_POWER (-2)
 #define GREATEST_POWER 4
@@ -66,7 +67,7 @@ static void draw_result(json_object *result, int y)
 
 	printf("<text x='10' y='%d' fill='#666'>%s</text>\n", y + 4, place_of(result));
 	printf("<text x='60' y='%d'>%s</text>\n", y + 4, text_at(result, "/work"));
-	printf("<text x='285' y='%d' fill='#666'>%s</text>\n", y + 4,
+	printf("<text x='%d' y='%d' fill='#666'>%s</text>\n", PEER_LEFT, y + 4,
 	       text_at(result, "/peer/name"));
 	draw_line(target, y - 7, target, y + 7, "black", 2);
 	draw_line(x_of(result, "/ratio/q1"), y, x_of(result, "/ratio/q3"), y, colour, 3);
