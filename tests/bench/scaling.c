@@ -79,6 +79,13 @@ static double time_stat(void *context)
 	return time_command(COMMAND("arenactl", "stat", population->info.name));
 }
 
+/* Shows how much of the time is only the start of a process. */
+static double time_version(void *context)
+{
+	(void)context;
+	return time_command(COMMAND("arenactl", "--version"));
+}
+
 static double time_cycles(void *context)
 {
 	unsigned int count = quick ? 10 : CYCLES_IN_ROUND;
@@ -97,13 +104,16 @@ static double time_cycles(void *context)
 
 static void measure_stat(struct population *crowded, struct population *sparse)
 {
+	const char *work = "arenactl stat, 100,000 regions";
 	struct contender arenas[] = {
 		{ "objarena", time_stat, .context = crowded },
 		{ "itself, 1,000 regions", time_stat, .context = sparse },
+		{ .name = "arenactl --version", .run = time_version },
 	};
 
 	race(arenas, COUNT_OF(arenas), ROUNDS);
-	compare("arenactl stat, 100,000 regions", "ns", &arenas[0], &arenas[1], COST_AT_MOST, 2);
+	compare(work, "ns", &arenas[0], &arenas[1], COST_AT_MOST, 2);
+	compare(work, "ns", &arenas[0], &arenas[2], COST_ONLY, 0);
 }
 
 static void measure_cycle(const char *work, size_t size, struct objarena *crowded,
