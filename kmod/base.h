@@ -59,7 +59,7 @@ static inline pgoff_t oa_chunk_end(pgoff_t index, pgoff_t end)
 /* The ledger's clock. A tick is precise enough for ages, and costs nothing to read. */
 static inline u64 oa_now(void)
 {
-	return ktime_get_coarse_ns();
+	return (get_jiffies_64() - INITIAL_JIFFIES) * TICK_NSEC;
 }
 
 static inline u64 oa_age(u64 now, u64 since)

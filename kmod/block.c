@@ -3,11 +3,13 @@
 
 #include "arena.h"
 #include "client.h"
+#include "hold.h"
 #include "region.h"
 
 /* One without holds has come back, and waits for its owner to collect it. */
 struct oa_slot {
 	struct oa_block block;
+	struct oa_hold first_hold; /* most never have a second, so this saves an allocation */
 	struct rb_node node;
 	struct list_head returned_link;
 	bool lent; /* the slab's owner entered it */
@@ -27,16 +29,6 @@ void oa_block_init(struct oa_block *block, struct oa_region *region, u32 offset,
 	block->nr_holds = 0;
 	INIT_LIST_HEAD(&block->client_holds);
 	INIT_LIST_HEAD(&block->transit_holds);
-}
-
-bool oa_block_is_slot(const struct oa_block *block)
-{
-	return block != &block->region->whole;
-}
-
-u64 oa_block_offset(const struct oa_block *block)
-{
-	return oa_bytes(oa_region_start(block->region)) + block->offset;
 }
 
 struct oa_block *oa_block_next(struct oa_block *block)
@@ -119,6 +111,11 @@ struct oa_block *oa_slot_enter(struct oa_region *region, u32 offset, u64 length)
 	INIT_LIST_HEAD(&slot->returned_link);
 	rb_add(&slot->node, &region->slots, slot_less);
 	return &slot->block;
+}
+
+struct oa_hold *oa_slot_first_hold(struct oa_block *block)
+{
+	return &block_slot(block)->first_hold;
 }
 
 /* Records who entered the slot, once the call that did so has succeeded. */

@@ -15,8 +15,6 @@ struct oa_block {
 };
 
 void oa_block_init(struct oa_block *block, struct oa_region *region, u32 offset, u64 length);
-bool oa_block_is_slot(const struct oa_block *block);
-u64 oa_block_offset(const struct oa_block *block);
 struct oa_block *oa_block_next(struct oa_block *block);
 bool oa_block_unheld(struct oa_arena *arena, struct oa_block *block, struct oa_client *releaser);
 
@@ -26,6 +24,7 @@ bool oa_block_unheld(struct oa_arena *arena, struct oa_block *block, struct oa_c
 
 struct oa_block *oa_slot_below(struct oa_region *region, u32 offset);
 struct oa_block *oa_slot_enter(struct oa_region *region, u32 offset, u64 length);
+struct oa_hold *oa_slot_first_hold(struct oa_block *block);
 void oa_slot_credit(struct oa_block *block, struct oa_client *client);
 void oa_slots_disown(struct oa_region *region);
 bool oa_slots_have_guests(struct oa_region *region);

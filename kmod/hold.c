@@ -81,7 +81,8 @@ static u32 unlink_hold(struct oa_hold *hold)
 	}
 	list_del(&hold->block_link);
 	if (flags) {
-		oa_pins_drop(block, holder);
+		if (!RB_EMPTY_ROOT(&region->pins.rb_root))
+			oa_pins_drop(block, holder);
 		if (!oa_block_is_slot(block) && holder == &region->line->owner->holder)
 			oa_slots_disown(region);
 	}
@@ -98,6 +99,7 @@ int oa_holds_check_limit(const struct oa_arena *arena)
 struct oa_hold *oa_hold_new(struct oa_block *block, struct oa_holder *holder, struct oa_site *site,
 			    enum objarena_hold_kind kind, bool writable)
 {
+	bool in_slot = oa_block_is_slot(block) && !block->nr_holds;
 	int err = oa_holds_check_limit(holder->arena);
 	struct oa_holding *holding;
 	struct oa_hold *hold;
@@ -105,9 +107,12 @@ struct oa_hold *oa_hold_new(struct oa_block *block, struct oa_holder *holder, st
 	if (err)
 		return ERR_PTR(err);
 	holding = oa_holding_for(holder, block->region->line->site, site, kind);
-	hold = holding ? kmem_cache_alloc(hold_cache, OA_GFP) : NULL;
+	if (!holding)
+		return ERR_PTR(-ENOMEM);
+	hold = in_slot ? oa_slot_first_hold(block) : kmem_cache_alloc(hold_cache, OA_GFP);
 	if (!hold)
 		return ERR_PTR(-ENOMEM);
+	hold->in_slot = in_slot;
 	hold->block = block;
 	hold->writable = writable;
 	link_hold(hold, holding);
@@ -140,7 +145,8 @@ static u32 drop(struct oa_hold *hold, struct oa_client *releaser)
 	u32 flags = oa_hold_flags(hold);
 
 	flags |= unlink_hold(hold);
-	kmem_cache_free(hold_cache, hold);
+	if (!hold->in_slot)
+		kmem_cache_free(hold_cache, hold);
 	arena->nr_holds--;
 	if (!--block->nr_holds && oa_block_unheld(arena, block, releaser))
 		flags |= OBJARENA_IOC_BLOCK_RETURNED;

@@ -38,10 +38,11 @@ void oa_idle_stop(struct oa_region *region)
 
 void oa_idle_touch(struct oa_arena *arena, struct oa_region *region)
 {
-	bool soon = oa_idle_ns(region, oa_now()) < (u64)TICK_MS * NSEC_PER_MSEC << region->backoff;
+	bool soon;
 
 	if (region->watch == OA_WATCH_ACTIVE)
 		return;
+	soon = oa_idle_ns(region, oa_now()) < (u64)TICK_MS * NSEC_PER_MSEC << region->backoff;
 	oa_idle_stop(region);
 	activate(arena, region, soon ? min(region->backoff + 1, OA_IDLE_BACKOFFS - 1) : 0);
 }

@@ -88,7 +88,10 @@ struct oa_hold *oa_hold_around(struct oa_client *client, u64 offset, u64 length)
 	return end - oa_block_offset(hold->block) > hold->block->length ? ERR_PTR(-ERANGE) : hold;
 }
 
-static struct oa_hold *enter_slot(struct oa_client *client, const struct objarena_ioc_block *name)
+/* Enters a slot of @client's, with its first hold going straight to @holder. */
+static struct oa_hold *enter_slot(struct oa_client *client, const struct objarena_ioc_block *name,
+				  struct oa_holder *holder, struct oa_site *site,
+				  enum objarena_hold_kind kind)
 {
 	struct oa_region *region = named_region(client, name, true);
 	struct oa_block *block;
@@ -107,7 +110,7 @@ static struct oa_hold *enter_slot(struct oa_client *client, const struct objaren
 	block = oa_slot_enter(region, offset_in(region, name->offset), name->length);
 	if (IS_ERR(block))
 		return ERR_CAST(block);
-	hold = oa_hold_new(block, &client->holder, region->line->site, OBJARENA_HOLD_CLIENT, true);
+	hold = oa_hold_new(block, holder, site ?: region->line->site, kind, true);
 	if (IS_ERR(hold) && !block->nr_holds)
 		oa_block_unheld(client->holder.arena, block, NULL);
 	return hold;
@@ -117,7 +120,7 @@ static struct oa_hold *enter_slot(struct oa_client *client, const struct objaren
 struct oa_hold *oa_hold_take(struct oa_client *client, const struct objarena_ioc_block *name)
 {
 	if (name->flags & OBJARENA_IOC_BLOCK_ENTER)
-		return enter_slot(client, name);
+		return enter_slot(client, name, &client->holder, NULL, OBJARENA_HOLD_CLIENT);
 	return oa_hold_find(client, name);
 }
 
@@ -130,6 +133,22 @@ void oa_hold_settle(struct oa_client *client, struct oa_hold *hold, u32 name_fla
 		oa_hold_drop(hold);
 	else
 		oa_slot_credit(hold->block, client);
+}
+
+/* The same as taking, moving and settling a hold that @name enters, at half the cost. */
+struct oa_hold *oa_hold_enter_queue(struct oa_client *client, struct objarena_ioc_block *name,
+				    struct oa_holder *queue, struct oa_site *site)
+{
+	struct oa_hold *hold = enter_slot(client, name, queue, site, OBJARENA_HOLD_QUEUE);
+
+	if (IS_ERR(hold))
+		return hold;
+	oa_slot_credit(hold->block, client);
+	oa_idle_touch(queue->arena, hold->block->region);
+	name->flags = oa_hold_flags(hold);
+	if (!oa_block_hold_of(hold->block, &client->holder))
+		name->flags |= OBJARENA_IOC_BLOCK_LAST;
+	return hold;
 }
 
 int oa_release(struct oa_client *client, struct objarena_ioc_block *blocks, unsigned int count)

@@ -96,6 +96,16 @@ static inline bool oa_region_live(const struct oa_region *region)
 	return region->state == OA_REGION_LIVE;
 }
 
+static inline bool oa_block_is_slot(const struct oa_block *block)
+{
+	return block != &block->region->whole;
+}
+
+static inline u64 oa_block_offset(const struct oa_block *block)
+{
+	return oa_bytes(oa_region_start(block->region)) + block->offset;
+}
+
 static inline struct oa_page *oa_page(const struct oa_region *region, pgoff_t index)
 {
 	return &region->records[index - oa_region_start(region)];

@@ -40,28 +40,48 @@ static bool has_room(const struct oa_queue *queue, u64 bytes)
 	       within_bounds(queue, READ_ONCE(queue->items) + 1, READ_ONCE(queue->bytes) + bytes);
 }
 
-/* These return -EAGAIN where the caller would have to wait. */
-static int send_one(struct transfer *transfer, struct objarena_ioc_block *name)
+/* This and the next ones fail with -EAGAIN where the caller would have to wait. */
+static int check_may_send(struct transfer *transfer, u64 length)
 {
 	struct oa_queue *queue = transfer->queue;
-	struct oa_hold *hold = oa_hold_take(transfer->client, name);
-	u32 name_flags = name->flags;
-	int err = -EAGAIN;
+	struct list_head *line = &queue->sides[OA_PRODUCER].line;
 
-	if (IS_ERR(hold))
-		return PTR_ERR(hold);
 	if (queue->ended)
-		err = -EPIPE;
-	else if (has_room(queue, oa_message_bytes(hold)) &&
-		 oa_waiter_is_next(&transfer->waiter, &queue->sides[OA_PRODUCER].line))
-		err = oa_hold_move(hold, &queue->holder, transfer->site, OBJARENA_HOLD_QUEUE,
-				   &name->flags);
+		return -EPIPE;
+	if (!has_room(queue, max_t(u64, length, 1)))
+		return -EAGAIN;
+	return list_empty(line) || oa_waiter_is_next(&transfer->waiter, line) ? 0 : -EAGAIN;
+}
+
+static struct oa_hold *give_to_queue(struct transfer *transfer, struct objarena_ioc_block *name)
+{
+	struct oa_holder *queue = &transfer->queue->holder;
+	u32 name_flags = name->flags;
+	struct oa_hold *hold;
+	int err;
+
+	if (name_flags & OBJARENA_IOC_BLOCK_ENTER && !check_may_send(transfer, name->length))
+		return oa_hold_enter_queue(transfer->client, name, queue, transfer->site);
+
+	hold = oa_hold_take(transfer->client, name);
+	if (IS_ERR(hold))
+		return hold;
+	err = check_may_send(transfer, hold->block->length);
+	if (!err)
+		err = oa_hold_move(hold, queue, transfer->site, OBJARENA_HOLD_QUEUE, &name->flags);
 	if (err == -EAGAIN)
 		name->length = hold->block->length;
 	oa_hold_settle(transfer->client, hold, name_flags, err);
-	if (err)
-		return err;
+	return err ? ERR_PTR(err) : hold;
+}
 
+static int send_one(struct transfer *transfer, struct objarena_ioc_block *name)
+{
+	struct oa_hold *hold = give_to_queue(transfer, name);
+	struct oa_queue *queue = transfer->queue;
+
+	if (IS_ERR(hold))
+		return PTR_ERR(hold);
 	list_add_tail(&hold->queue_link, &queue->messages);
 	WRITE_ONCE(queue->items, queue->items + 1);
 	WRITE_ONCE(queue->bytes, queue->bytes + oa_message_bytes(hold));
