@@ -36,6 +36,7 @@ static inline void *take(struct objarena *arena, struct oa_heap *heap, struct oa
 	struct oa_slab *slab = *stack;
 
 	heap->credit += slab->slot_size;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no gate opens for a NULL arena */
 	return arena->writable + oa_bin_take(stack, slab, size);
 }
 

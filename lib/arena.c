@@ -18,12 +18,6 @@
 
 CDS_LIST_HEAD(oa_arenas);
 
-int oa_fail_no_handle(const char *action)
-{
-	return oa_fail(-EINVAL, "cannot %s: the handle is NULL (check the result of opening it)",
-		       action);
-}
-
 int oa_arena_info(struct objarena *arena, struct objarena_ioc_info *info)
 {
 	int err;
@@ -101,26 +95,27 @@ static int set_up(struct objarena *arena)
 	return 0;
 }
 
-struct objarena *oa_arena_new(int fd)
+int oa_arena_new(int fd, struct objarena **handle)
 {
 	struct objarena *arena = aligned_alloc(_Alignof(struct objarena), sizeof(*arena));
 	int err;
 
 	if (!arena) {
 		oa_device_close(fd);
-		return oa_null(oa_fail_because(-ENOMEM, "cannot open an arena"));
+		return oa_fail_because(-ENOMEM, "cannot open an arena");
 	}
 	*arena = (struct objarena){ .fd = fd };
 	err = set_up(arena);
 	if (err) {
 		detach_and_free(arena);
-		return oa_null(err);
+		return err;
 	}
 
 	oa_lock();
 	cds_list_add(&arena->node, &oa_arenas);
 	oa_unlock();
-	return arena;
+	*handle = arena;
+	return 0;
 }
 
 void oa_arena_free(struct objarena *arena)
@@ -143,15 +138,15 @@ void oa_arena_free(struct objarena *arena)
 	detach_and_free(arena);
 }
 
-int objarena_get_info(struct objarena *arena, struct objarena_info *out)
+int objarena_get_info(struct objarena *arena, struct objarena_info *info)
 {
 	struct objarena_ioc_info reply;
-	struct objarena_info info;
+	struct objarena_info ours;
 	int err = arena ? oa_arena_info(arena, &reply) : oa_fail_no_handle("read totals");
 
 	if (err)
 		return err;
-	info = (struct objarena_info){
+	ours = (struct objarena_info){
 		.id = reply.arena,
 		.client = reply.client,
 		.budget = reply.budget,
@@ -165,8 +160,9 @@ int objarena_get_info(struct objarena *arena, struct objarena_info *out)
 								  INT32_MAX,
 		.uid = reply.uid,
 	};
-	oa_copy_name(info.name, sizeof(info.name), reply.name);
-	err = oa_sized_write(out, &info, sizeof(info), OA_SIZE_THROUGH(struct objarena_info, name));
+	oa_copy_name(ours.name, sizeof(ours.name), reply.name);
+	err = oa_sized_write(info, &ours, sizeof(ours),
+			     OA_SIZE_THROUGH(struct objarena_info, name));
 	return err ? oa_fail_because(err, "cannot read the arena's totals") : 0;
 }
 

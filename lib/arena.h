@@ -7,6 +7,7 @@
 
 #include "bin.h"
 #include "device.h"
+#include "error.h"
 #include "text.h"
 
 struct objarena {
@@ -85,8 +86,8 @@ static inline int oa_arena_blocks_call(struct objarena *arena, unsigned int comm
 	return oa_device_call(arena->fd, command, &call);
 }
 
-/* Makes the handle for a new client. Takes @fd, also on failure: NULL with errno and a sentence. */
-struct objarena *oa_arena_new(int fd);
+/* Makes the handle for a new client. Takes @fd, also on failure. */
+int oa_arena_new(int fd, struct objarena **handle);
 
 /* Ends the client, and frees the handle. */
 void oa_arena_free(struct objarena *arena);
@@ -94,6 +95,10 @@ void oa_arena_free(struct objarena *arena);
 int oa_arena_info(struct objarena *arena, struct objarena_ioc_info *info);
 
 /* Fails a call that was given NULL for its arena or queue, as after a failed open. */
-__attribute__((cold)) int oa_fail_no_handle(const char *action);
+__attribute__((cold)) static inline int oa_fail_no_handle(const char *action)
+{
+	return oa_fail(-EINVAL, "cannot %s: the handle is NULL (check the result of opening it)",
+		       action);
+}
 
 #endif

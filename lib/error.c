@@ -37,10 +37,10 @@ static const char *meaning_of(int error)
 	return strerror(error);
 }
 
-__attribute__((format(printf, 1, 0))) static void record(const char *format, va_list arguments,
-							 const char *reason)
+void oa_record_failure(int cause, const char *format, ...)
 {
 	char *sentence = oa_thread.last_error;
+	va_list arguments;
 	int length;
 
 	if (!sentence) {
@@ -50,29 +50,12 @@ __attribute__((format(printf, 1, 0))) static void record(const char *format, va_
 		oa_thread.last_error = sentence;
 		oa_thread_watch_exit();
 	}
+	va_start(arguments, format);
 	length = vsnprintf(sentence, OA_ERROR_SIZE, format, arguments);
-	if (reason && length >= 0 && length < OA_ERROR_SIZE)
-		snprintf(sentence + length, OA_ERROR_SIZE - (size_t)length, ": %s", reason);
-}
-
-int oa_fail(int err, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	record(format, arguments, NULL);
 	va_end(arguments);
-	return err;
-}
-
-int oa_fail_because(int err, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	record(format, arguments, meaning_of(-err));
-	va_end(arguments);
-	return err;
+	if (cause && length >= 0 && length < OA_ERROR_SIZE)
+		snprintf(sentence + length, OA_ERROR_SIZE - (size_t)length, ": %s",
+			 meaning_of(cause));
 }
 
 const char *objarena_last_error(void)

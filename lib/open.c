@@ -317,10 +317,7 @@ static int attach_or_create(const struct opening *opening, struct objarena **are
 				       -EAGAIN :
 				       refuse_because(opening, result);
 	}
-	if (result < 0)
-		return result;
-	*arena = oa_arena_new(result);
-	return *arena ? 0 : -errno;
+	return result < 0 ? result : oa_arena_new(result, arena);
 }
 
 static int open_locked(struct opening *opening, struct objarena **arena)

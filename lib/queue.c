@@ -180,7 +180,7 @@ int objarena_queue_fd(struct objarena_queue *queue)
 	return fd < 0 ? oa_fail_because(fd, "cannot poll queue '%s'", queue->name) : fd;
 }
 
-int objarena_queue_get_info(struct objarena_queue *queue, struct objarena_queue_info *out)
+int objarena_queue_get_info(struct objarena_queue *queue, struct objarena_queue_info *info)
 {
 	struct objarena_ioc_queue_stat call = { .size = sizeof(call) };
 	int err;
@@ -190,7 +190,7 @@ int objarena_queue_get_info(struct objarena_queue *queue, struct objarena_queue_
 	call.id = queue->id;
 	err = oa_device_call(queue->arena->fd, OBJARENA_IOC_QUEUE_STAT, &call);
 	if (err >= 0) {
-		struct objarena_queue_info info = {
+		struct objarena_queue_info ours = {
 			.flags = (queue->drops_oldest ? OBJARENA_QUEUE_DROP_OLDEST : 0) |
 				 (call.ended ? OBJARENA_QUEUE_ENDED : 0),
 			.max_bytes = queue->max_bytes,
@@ -204,7 +204,7 @@ int objarena_queue_get_info(struct objarena_queue *queue, struct objarena_queue_
 			.consumers = call.consumers,
 		};
 
-		err = oa_sized_write(out, &info, sizeof(info),
+		err = oa_sized_write(info, &ours, sizeof(ours),
 				     OA_SIZE_THROUGH(struct objarena_queue_info, consumers));
 	}
 	return err ? oa_fail_because(err, "cannot read the totals of queue '%s'", queue->name) : 0;

@@ -38,7 +38,7 @@ static bool release_live_slot(struct objarena *arena, const void *data)
 
 	if (offset >= arena->slab_span || !oa_load_relaxed(&arena->slabs[offset / OA_SLAB_UNIT]))
 		return false;
-	heap = oa_heap_get(arena);
+	heap = oa_heap_get(arena); /* also for a thread that only releases: it has the outboxes */
 	if (heap)
 		oa_heap_enter(heap);
 	else

@@ -30,7 +30,7 @@ struct oa_heap;
 
 /*
  * Only the thread of @heap, or whoever has paused that, takes slots and puts them on @free. Any
- * thread may put one on @returned. Outside those steps:
+ * thread may put one on @returned, or in the mail (see mail.h). Outside those steps:
  *
  *	taken - given  ==  nr_slots - (slots on @free)  (mod 2^16)
  *	it is on @stack  <=>  @heap && @free != OA_NO_SLOT

@@ -48,7 +48,7 @@ void oa_wait_for_lock(void);
 
 static inline void oa_read_lock(void)
 {
-	if (oa_unlikely(!URCU_TLS(urcu_bp_reader)))
+	while (oa_unlikely(!URCU_TLS(urcu_bp_reader)))
 		oa_wait_for_lock();
 	urcu_bp_read_lock();
 }

@@ -9,12 +9,14 @@
 
 #define SHARE_FLAGS (OBJARENA_SHARE_WRITABLE | OBJARENA_SHARE_STANDING | OBJARENA_SHARE_MOVE)
 
+/* NOLINTBEGIN(misc-redundant-expression) */
 _Static_assert(sizeof(struct objarena_ticket) == sizeof(struct objarena_ioc_ticket) &&
 		       OBJARENA_SHARE_WRITABLE == OBJARENA_IOC_SHARE_WRITABLE &&
 		       OBJARENA_SHARE_STANDING == OBJARENA_IOC_SHARE_STANDING &&
 		       OBJARENA_SHARE_MOVE == OBJARENA_IOC_SHARE_MOVE &&
 		       OBJARENA_CLAIM_WRITABLE_IF_SOLE == OBJARENA_IOC_CLAIM_WRITABLE_IF_SOLE,
 	       "tickets and their flags pass to the module unchanged");
+/* NOLINTEND(misc-redundant-expression) */
 
 int objarena_share_at(struct objarena *arena, const void *data, unsigned int flags,
 		      struct objarena_ticket *ticket, struct objarena_site *site)

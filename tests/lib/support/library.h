@@ -35,6 +35,7 @@ void close_empty_arena(void);
 #define FAILS_NULL(call, error, words) FAILS((call) ? 0 : -errno, error, words)
 
 /* Like CHILD(), but closes the arena at the end, as the double needs. */
+/* NOLINTNEXTLINE(bugprone-infinite-loop) */
 #define CLOSING_CHILD(pid) for ((pid) = child_fork(); !(pid); objarena_close(arena), _exit(0))
 
 #define OPTIONS(type, ...) (&(struct type){ .size = sizeof(struct type), __VA_ARGS__ })
