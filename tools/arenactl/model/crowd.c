@@ -32,10 +32,16 @@ static int compare_crowd_sizes(const void *a, const void *b)
 		       compare_causes(&left->sum, &right->sum);
 }
 
+/* Holders arrive in order, so only the last can be the same. */
+static void add_holder(struct pool *pool, struct list *holders, const struct holder *holder)
+{
+	if (!holders->count || holders->items[holders->count - 1] != holder)
+		list_append(pool, holders, holder);
+}
+
 struct list crowds_of_holdings(struct pool *pool, const struct list *holdings)
 {
 	struct list sorted = { 0 }, crowds = { 0 };
-	const struct holder *last_holder = NULL;
 	const struct holding *holding;
 	struct crowd *crowd = NULL;
 
@@ -53,9 +59,7 @@ struct list crowds_of_holdings(struct pool *pool, const struct list *holdings)
 			crowd->sum = *holding;
 			list_append(pool, &crowds, crowd);
 		}
-		if (!crowd->holders.count || holding->holder != last_holder)
-			list_append(pool, &crowd->holders, holding->holder);
-		last_holder = holding->holder;
+		add_holder(pool, &crowd->holders, holding->holder);
 	}
 	list_sort(&crowds, compare_crowd_sizes);
 	return crowds;
