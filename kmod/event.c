@@ -104,7 +104,7 @@ void oa_event_log(struct oa_arena *arena, const struct oa_event_facts *facts)
 	struct oa_event *event;
 
 	lockdep_assert_held(&arena->lock);
-	if (merge(events, facts, now))
+	if (arena->ended || merge(events, facts, now))
 		return;
 	events->last_serial++; /* if there is no memory, the gap shows the loss */
 	event = kzalloc(sizeof(*event), OA_GFP_FORCED);

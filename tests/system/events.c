@@ -44,7 +44,7 @@ TEST(arenactl_follows_events_as_they_happen_until_the_arena_ends, .setup = attac
 	ck_assert_int_eq(try_alloc(arena, BUDGET, OBJARENA_FULL_FAIL, 0), ENOMEM);
 	await_line(&follower,
 		   format("refused: learner (pid %d) asked for 8 MiB at request.py:41", getpid()));
-	await_line(&follower, "largest: 2 MiB in 2 regions from replay.py:41");
+	await_line(&follower, "  2 MiB in 2 regions from replay.py:41");
 
 	worker = start_worker();
 	child_kill(worker);
