@@ -127,6 +127,12 @@ void oa_slot_credit(struct oa_block *block, struct oa_client *client)
 		block_slot(block)->has_guest = true;
 }
 
+/* A fork may copy the hold of a call that has yet to succeed, and so to say who entered the slot. */
+void oa_slot_inherited(struct oa_block *block)
+{
+	block_slot(block)->has_guest |= !block_slot(block)->lent;
+}
+
 /* The owner has released the slab, so nothing comes back any more. */
 void oa_slots_disown(struct oa_region *region)
 {

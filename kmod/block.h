@@ -26,6 +26,7 @@ struct oa_block *oa_slot_below(struct oa_region *region, u32 offset);
 struct oa_block *oa_slot_enter(struct oa_region *region, u32 offset, u64 length);
 struct oa_hold *oa_slot_first_hold(struct oa_block *block);
 void oa_slot_credit(struct oa_block *block, struct oa_client *client);
+void oa_slot_inherited(struct oa_block *block);
 void oa_slots_disown(struct oa_region *region);
 bool oa_slots_have_guests(struct oa_region *region);
 unsigned int oa_slots_collect(struct oa_client *client, struct objarena_ioc_block *blocks,

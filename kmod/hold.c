@@ -189,6 +189,8 @@ static int inherit_holding(struct oa_holder *child, struct oa_holding *holding)
 		if (IS_ERR(copy))
 			return PTR_ERR(copy);
 		copy->id = hold->id;
+		if (oa_block_is_slot(hold->block))
+			oa_slot_inherited(hold->block);
 		cond_resched();
 	}
 	return 0;

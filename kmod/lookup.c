@@ -94,16 +94,20 @@ static struct oa_hold *enter_slot(struct oa_client *client, const struct objaren
 				  enum objarena_hold_kind kind)
 {
 	struct oa_region *region = named_region(client, name, true);
+	struct oa_hold *hold, *slab_hold;
 	struct oa_block *block;
-	struct oa_hold *hold;
 	u64 end;
 
 	if (check_add_overflow(name->offset, name->length, &end))
 		return ERR_PTR(-EOVERFLOW);
 	if (IS_ERR(region))
 		return ERR_CAST(region);
-	if (region->zone != OA_ZONE_SLAB || !oa_block_hold_of(&region->whole, &client->holder))
+	slab_hold = oa_block_hold_of(&region->whole, &client->holder);
+	if (region->zone != OA_ZONE_SLAB || !slab_hold)
 		return ERR_PTR(-ENOENT);
+	/* A slot of an inherited slab is inherited too. */
+	if (kind == OBJARENA_HOLD_CLIENT)
+		kind = oa_hold_kind(slab_hold);
 	if (offset_in(region, end) > region->whole.length)
 		return ERR_PTR(-ERANGE);
 

@@ -305,7 +305,9 @@ static int run_batch(struct batch *batch, const struct oa_piece *piece,
 
 	if (err)
 		return err;
-	if (oa_region_live(batch->region)) {
+	if (batch->arena->spill.dropping) {
+		err = -EAGAIN;
+	} else if (oa_region_live(batch->region)) {
 		err = add_records(batch->region);
 		if (!err)
 			take_folios(batch, piece);
@@ -313,11 +315,13 @@ static int run_batch(struct batch *batch, const struct oa_piece *piece,
 	if (batch->count)
 		move_folios(batch);
 	oa_spill_writer_end(batch->arena, &batch->writer, batch->gained);
-	oa_arena_wake(batch->arena);
+	if (err != -EAGAIN)
+		oa_arena_wake(batch->arena);
 	return err;
 }
 
-static void try_piece(struct oa_arena *arena, const struct oa_piece *piece, bool force,
+/* Returns false if it did not try, as some of the pages may be KEPT while their copies go. */
+static bool try_piece(struct oa_arena *arena, const struct oa_piece *piece, bool force,
 		      const struct oa_lease *lease, struct oa_outcome *outcome)
 {
 	unsigned long pages = piece->end - piece->start;
@@ -327,23 +331,24 @@ static void try_piece(struct oa_arena *arena, const struct oa_piece *piece, bool
 	int err;
 
 	if (!resident || !oa_spill_file_usable(arena, &outcome->refusal))
-		return;
+		return true;
 	batch = kvzalloc(struct_size(batch, vectors, pages), GFP_KERNEL);
 	if (!batch) {
 		outcome->failed = resident;
 		outcome->error = -ENOMEM;
-		return;
+		return true;
 	}
 	batch->arena = arena;
 	batch->region = piece->region;
 	batch->force = force;
 	batch->outcome = outcome;
 	err = run_batch(batch, piece, lease);
-	if (err && err != -ECANCELED) {
+	if (err && err != -ECANCELED && err != -EAGAIN) {
 		outcome->failed = resident;
 		report_error(batch, err, resident);
 	}
 	kvfree(batch);
+	return err != -EAGAIN;
 }
 
 /*
@@ -354,13 +359,14 @@ static bool make_space(struct oa_arena *arena, const struct oa_outcome *outcome,
 		       bool was_unsettled, const struct oa_lease *lease)
 {
 	struct oa_spill_file *spill = &arena->spill;
+	/* A claim that came to nothing would do so again, and must keep nobody trying. */
+	bool in_vain = outcome->error || outcome->busy;
 
-	/* Writers that meet a full disk must not keep each other trying. */
-	if (outcome->error ? spill->punching || spill->dropping : oa_spill_file_unsettled(spill)) {
+	if (in_vain ? spill->punching || spill->dropping : oa_spill_file_unsettled(spill)) {
 		oa_wait_for_pages(arena, HZ / 10);
 		return true;
 	}
-	if (!outcome->error && (was_unsettled || spill->settled != settled))
+	if (!in_vain && (was_unsettled || spill->settled != settled))
 		return true;
 	return spill->quota_bytes && oa_spill_file_drop_copies(arena, lease);
 }
@@ -373,13 +379,16 @@ void oa_spill_piece(struct oa_arena *arena, const struct oa_piece *piece, bool f
 		bool was_unsettled = oa_spill_file_unsettled(&arena->spill);
 		struct oa_outcome earlier = *outcome;
 		u64 settled = arena->spill.settled;
+		bool tried;
 
 		*outcome = (struct oa_outcome){};
-		try_piece(arena, piece, force, lease, outcome);
+		tried = try_piece(arena, piece, force, lease, outcome);
 		outcome->moved += earlier.moved;
 		outcome->written += earlier.written;
-		if (!outcome->refusal.limit ||
-		    !make_space(arena, outcome, settled, was_unsettled, lease))
+		if (!tried)
+			oa_wait_for_pages(arena, HZ / 10);
+		else if (!outcome->refusal.limit ||
+			 !make_space(arena, outcome, settled, was_unsettled, lease))
 			return;
 		if (!oa_region_live(piece->region) || oa_lease_over(lease)) {
 			outcome->refusal = (struct objarena_ioc_refusal){};

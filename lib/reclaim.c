@@ -107,10 +107,10 @@ bool oa_reclaim_is_pending(struct objarena *arena)
 {
 	struct oa_heap *heap;
 
-	if (arena->nr_entered)
-		return true;
+	/* Entered slots may stay out for good, and must not keep a process whose threads have ended. */
 	cds_list_for_each_entry(heap, &arena->heaps, node)
-		if (oa_heap_gate(heap) != OA_GATE_SETTLED || heap->has_returns)
+		if (oa_heap_gate(heap) != OA_GATE_SETTLED || heap->has_returns ||
+		    (arena->nr_entered && heap->thread))
 			return true;
 	return false;
 }

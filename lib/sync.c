@@ -10,7 +10,10 @@ void oa_lock(void)
 {
 	pthread_mutex_lock(&lock);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder_cancel_state);
-	/* Registering takes a mutex that liburcu's fork handlers leave out. Ours keeps fork away. */
+	/*
+	 * Registering takes a mutex that liburcu's fork handlers leave out. Ours keeps fork away from
+	 * that, but cannot from the few instructions for which an exiting thread takes it.
+	 */
 	urcu_bp_register_thread();
 }
 

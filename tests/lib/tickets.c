@@ -162,6 +162,21 @@ ARENA_TEST(slots_that_come_back_are_reused_before_a_slab_is_added)
 	ck_assert_int_le(info_of(arena).peak, 16 * KIB);
 }
 
+/* The one sanitizer has a thread of its own, and the other counts the harness as a leak. */
+#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
+TEST(a_shared_slot_does_not_keep_a_process_whose_threads_have_ended)
+{
+	pid_t child;
+
+	CHILD(child) {
+		arena = open_arena();
+		share(MUST(objarena_alloc(arena, SMALL)), 0);
+		pthread_exit(NULL);
+	}
+	child_join(child);
+}
+#endif
+
 ARENA_TEST(slots_that_come_back_to_a_quiet_process_are_returned)
 {
 	static struct objarena_ticket tickets[600];

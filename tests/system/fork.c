@@ -163,3 +163,17 @@ TEST(a_child_can_drop_what_it_inherited, .setup = allocate)
 	child_resume(child);
 	child_join(child);
 }
+
+TEST(an_inherited_small_block_is_dropped_also_after_a_pin, .setup = allocate)
+{
+	pid_t child;
+
+	CHILD(child) {
+		OK(objarena_pin(arena, small, SMALL));
+		OK(objarena_drop_inherited(arena));
+		child_pause();
+	}
+	child_await(child);
+	ck_assert_int_eq(info_of(arena).pinned, 0);
+	child_kill(child);
+}

@@ -69,6 +69,17 @@ TEST(copies_of_restored_pages_give_way_at_the_quota)
 	pile_verify(&fresh);
 }
 
+/* Its two folios are one batch, whose claim for the first comes to nothing each time. */
+TEST(a_spill_ends_at_the_quota_though_all_that_fits_is_busy)
+{
+	json_object *job;
+
+	arena = open_arena(.spill_quota = MIB);
+	make_busy(alloc_filled(arena, MIB + MIB / 2, 1), PAGE);
+	job = json_at(arenactl_json(3, "spill %s --all", case_name()), "arenas/0");
+	ck_assert_str_eq(json_text(job, "limit/name"), "spill_quota");
+}
+
 TEST(the_automatic_quota_leaves_a_tenth_of_the_filesystem_free, .setup = open_on_small_disk)
 {
 	struct pile pile = pile_up(arena, "replay.py", DISK_SIZE / MIB, MIB);
