@@ -3,6 +3,7 @@
  * Finding what nobody touches: a region is unmapped now and then, and the next fault says that it
  * is in use. A new region is unmapped after a quarter of a second, so that its idle time is nearly
  * exact. Each time that it proves to be in use it is left twice as long, up to four seconds.
+ * A slab always gets the four: there are many of them, and each unmapping costs a TLB flush.
  *
  * The same tick expires warm pages, and looks out for memory pressure.
  */
@@ -17,6 +18,8 @@
 
 static void activate(struct oa_arena *arena, struct oa_region *region, unsigned int backoff)
 {
+	if (region->zone == OA_ZONE_SLAB)
+		backoff = OA_IDLE_BACKOFFS - 1;
 	region->watch = OA_WATCH_ACTIVE;
 	region->backoff = backoff;
 	region->since = oa_now();

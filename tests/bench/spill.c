@@ -20,7 +20,7 @@
 #define BATCHES 50
 #define DD_BLOCK (4 * MiB)
 #define BYSTANDER_BLOCKS 32
-#define ROUNDS 7
+#define ROUNDS 15
 
 /* The tag of what is spilled. The bystander's blocks have none. */
 #define COLD "cold-batches"
