@@ -122,10 +122,16 @@ static inline unsigned long oa_arena_resident(const struct oa_arena *arena)
 	return arena->totals.resident + arena->warm;
 }
 
+/* The part of the budget that evicting warm pages would not free. */
+static inline unsigned long oa_arena_taken(const struct oa_arena *arena)
+{
+	return arena->totals.resident + arena->reserved;
+}
+
 /* By how much @pages more would exceed the budget, even with every warm page gone. */
 static inline long oa_arena_excess(const struct oa_arena *arena, unsigned long pages)
 {
-	return arena->totals.resident + arena->reserved + pages - arena->budget;
+	return oa_arena_taken(arena) + pages - arena->budget;
 }
 
 static inline struct oa_arena *oa_arena_get(struct oa_arena *arena)

@@ -49,7 +49,7 @@ static bool demand_need(struct oa_arena *arena, const struct oa_demand *demand, 
 /* A working set that merely fills the budget is left alone, or it would go out and in for ever. */
 static bool watermark_need(struct oa_arena *arena, struct need *need)
 {
-	unsigned long used = arena->totals.resident + arena->reserved, budget = arena->budget;
+	unsigned long used = oa_arena_taken(arena), budget = arena->budget;
 
 	if (used <= budget - budget / 8)
 		return false;
@@ -97,7 +97,7 @@ static void refuse_demands(struct oa_arena *arena, const struct need *unmet,
 			demand->refusal = shortfall.refusal;
 		else
 			oa_refuse(&demand->refusal, OBJARENA_LIMIT_UNSPILLABLE, arena->budget,
-				  arena->totals.resident + arena->reserved);
+				  oa_arena_taken(arena));
 	}
 	oa_arena_wake(arena);
 }

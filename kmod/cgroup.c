@@ -133,6 +133,13 @@ static unsigned long unreclaimable(struct mem_cgroup *memcg)
 	return usage - min(usage, cache);
 }
 
+unsigned long oa_host_used(void)
+{
+	unsigned long total = totalram_pages();
+
+	return total - min_t(unsigned long, total, si_mem_available());
+}
+
 static bool fits(unsigned long pages, unsigned long limit, unsigned long used,
 		 struct mem_cgroup *memcg, struct oa_shortfall *shortfall)
 {
@@ -154,8 +161,6 @@ static bool fits(unsigned long pages, unsigned long limit, unsigned long used,
  */
 bool oa_headroom(struct mem_cgroup *memcg, unsigned long pages, struct oa_shortfall *shortfall)
 {
-	unsigned long total = totalram_pages();
-
 	for (; memcg; memcg = parent_mem_cgroup(memcg)) {
 		unsigned long limit = memcg_limit(memcg);
 
@@ -163,8 +168,7 @@ bool oa_headroom(struct mem_cgroup *memcg, unsigned long pages, struct oa_shortf
 		    !fits(pages, limit, unreclaimable(memcg), memcg, shortfall))
 			return false;
 	}
-	return fits(pages, total, total - min_t(unsigned long, total, si_mem_available()), NULL,
-		    shortfall);
+	return fits(pages, totalram_pages(), oa_host_used(), NULL, shortfall);
 }
 
 int __init oa_cgroup_init(void)

@@ -46,7 +46,7 @@ static void log_death(struct oa_client *client)
 	struct oa_holding *holding;
 
 	oa_for_each_holding(&client->holder, holding) {
-		if (holding->kind > OBJARENA_HOLD_INHERITED)
+		if (!oa_kind_is_clients(holding->kind))
 			continue;
 		facts.count += holding->count;
 		facts.bytes += holding->bytes;

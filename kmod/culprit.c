@@ -23,7 +23,7 @@
 static bool counts(const struct oa_holding *holding, const struct oa_holder *only)
 {
 	return holding->count &&
-	       (!only || (holding->holder == only && holding->kind <= OBJARENA_HOLD_INHERITED));
+	       (!only || (holding->holder == only && oa_kind_is_clients(holding->kind)));
 }
 
 static void find_holdings(struct oa_culprit *culprit, struct oa_holder *only)

@@ -11,11 +11,6 @@
 
 static struct kmem_cache *hold_cache;
 
-static bool is_clients(enum objarena_hold_kind kind)
-{
-	return kind == OBJARENA_HOLD_CLIENT || kind == OBJARENA_HOLD_INHERITED;
-}
-
 static struct oa_hold *stake_hold(struct oa_stake *stake)
 {
 	return container_of(stake, struct oa_hold, stake);
@@ -39,7 +34,7 @@ static void link_hold(struct oa_hold *hold, struct oa_holding *holding)
 
 	hold->id = ++arena->last_hold_id;
 	oa_stake_join(&hold->stake, holding, block->length);
-	if (!is_clients(holding->kind)) {
+	if (!oa_kind_is_clients(holding->kind)) {
 		list_add_tail(&hold->block_link, &block->transit_holds);
 		region->queue_holds += holding->kind == OBJARENA_HOLD_QUEUE;
 		return;
@@ -73,7 +68,7 @@ static u32 unlink_hold(struct oa_hold *hold)
 	u32 flags = 0;
 
 	region->queue_holds -= oa_hold_kind(hold) == OBJARENA_HOLD_QUEUE;
-	if (is_clients(oa_hold_kind(hold))) {
+	if (oa_kind_is_clients(oa_hold_kind(hold))) {
 		if (!--region->client_holds)
 			region->unheld_since = oa_now();
 		if (!has_sibling(hold))
@@ -202,7 +197,7 @@ int oa_holds_inherit(struct oa_holder *child, struct oa_holder *parent)
 	int err = 0;
 
 	oa_for_each_holding(parent, holding)
-		if (!err && is_clients(holding->kind))
+		if (!err && oa_kind_is_clients(holding->kind))
 			err = inherit_holding(child, holding);
 	return err;
 }

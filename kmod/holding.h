@@ -40,6 +40,12 @@ struct oa_stake {
 	u64 since;
 };
 
+/* The holds that end with their client, as tickets and messages do not. */
+static inline bool oa_kind_is_clients(enum objarena_hold_kind kind)
+{
+	return kind == OBJARENA_HOLD_CLIENT || kind == OBJARENA_HOLD_INHERITED;
+}
+
 static inline struct oa_holder *oa_holder_get(struct oa_holder *holder)
 {
 	holder->refs++;

@@ -10,17 +10,11 @@
 #define DYING_WAIT (HZ / 20)
 #define DYING_TRIES 20
 
-static void blame_budget(const struct oa_arena *arena, struct objarena_ioc_refusal *refusal)
-{
-	oa_refuse(refusal, OBJARENA_LIMIT_BUDGET, arena->budget,
-		  arena->totals.resident + arena->reserved);
-}
-
 /* Whether @pages more would fit once the warm pages have gone. */
 bool oa_budget_fits(const struct oa_arena *arena, unsigned long pages,
 		    struct objarena_ioc_refusal *refusal)
 {
-	blame_budget(arena, refusal);
+	oa_refuse(refusal, OBJARENA_LIMIT_BUDGET, arena->budget, oa_arena_taken(arena));
 	return oa_arena_excess(arena, pages) <= 0;
 }
 
@@ -81,12 +75,10 @@ int oa_room_make(struct oa_cgroup *cgroup, unsigned long pages, unsigned int *tr
 void oa_room_blame_memory(struct oa_cgroup *cgroup, unsigned long pages,
 			  struct objarena_ioc_refusal *refusal)
 {
-	unsigned long total = totalram_pages();
 	struct oa_shortfall shortfall;
 
 	if (oa_headroom(cgroup->memcg, pages, &shortfall))
-		oa_refuse(refusal, OBJARENA_LIMIT_HOST, total,
-			  total - min_t(unsigned long, total, si_mem_available()));
+		oa_refuse(refusal, OBJARENA_LIMIT_HOST, totalram_pages(), oa_host_used());
 	else
 		*refusal = shortfall.refusal;
 }
