@@ -7,6 +7,13 @@
 #define CASE(name) TEST(name, .setup = enter_without_runs)
 #define TOP "arenactl top --interval 100ms"
 
+TEST(the_terminal_answers_though_its_program_prints_at_once, .setup = enter_without_runs,
+     .loops = 25)
+{
+	tmux_start("yes", 80, 24);
+	await_screen("^y$");
+}
+
 CASE(a_job_comes_grows_and_goes_while_it_watches)
 {
 	pid_t pid;

@@ -43,8 +43,12 @@ void tmux_start(const char *command, int columns, int lines)
 			      "echo status $status; read -r _",
 			      command);
 	char *width = format("-x%d", columns), *height = format("-y%d", lines);
-	char *words[] = { "tmux", "-uC", "-Ssocket", "-f/dev/null", "new-session", width,
-			  height, "sh",	 "-c",	     script,	    NULL };
+	/*
+	 * Output is off from the start. If it is switched off while some is pending, tmux 3.3 keeps
+	 * that at the head of the client's queue, and never sends another reply.
+	 */
+	char *words[] = { "tmux", "-uC",  "-Ssocket", "-f/dev/null", "new-session", "-fno-output",
+			  width,  height, "sh",	      "-c",	     script,	    NULL };
 	posix_spawn_file_actions_t actions;
 	int in[2], out[2];
 	pid_t pid;
@@ -64,7 +68,6 @@ void tmux_start(const char *command, int columns, int lines)
 
 	read_reply();
 	tmux("set-option -s exit-unattached on");
-	tmux("refresh-client -f no-output");
 	tmux("resize-window -x %d -y %d", columns, lines);
 }
 
