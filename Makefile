@@ -65,7 +65,7 @@ UNINSTALL :=
 include scripts/rules.mk
 include $(wildcard $(addsuffix /build.mk,lib python tools/arenactl tools/heap examples \
 	Documentation tests/abi tests/package tests/lib tests/arenactl tests/leaks tests/heap tests/system \
-	tests/cross tests/docs tests/faults tests/soak tests/fuzz tests/fuzz/parsers tests/coverage tests/bench \
+	tests/cross tests/upstream tests/docs tests/faults tests/soak tests/fuzz tests/fuzz/parsers tests/coverage tests/bench \
 	tests/python/* tests))
 
 .PHONY: all user module install install-user install-module install-module-source uninstall \
@@ -149,6 +149,7 @@ help:
 	@echo 'make test-boot    boot each guest kernel 20 times'
 	@echo 'make test-install install, use and remove it in a guest; also WAYS= and KERNEL='
 	@echo 'make test-cross   build for arm64, and run tests there'
+	@echo "make test-upstream run CPython's and NumPy's tests, watched and alone; also TESTS="
 	@echo 'make soak         every kind of work at once, for SOAK_SECONDS; also SEED='
 	@echo 'make coverage     the lines of the module that the tests reach'
 	@echo 'make fuzz         fuzz the module and the parsers for FUZZ_SECONDS, from SEED'
