@@ -199,7 +199,7 @@ def test_a_leak_can_fail_the_run_and_is_in_the_recording(tmp_path):
     assert job.returncode == 4
     assert f"leak.py:{line_of(LEAK, 'leak')} Env.step" in report
     assert "Env.history: list" in report
-    assert run(PYTHON, "-c", "pass", options=["--fail-on", "leak"]).returncode == 0
+    assert run(PYTHON, "-c", "pass", options=["--fail-on", "leak"]).returncode == 5
 
 
 def test_the_program_sees_no_change(python):

@@ -194,8 +194,7 @@ TEST(a_reader_skips_what_it_does_not_know_unless_that_is_required)
 		run_json(0, "leaks --from newer"),
 		"'verdicts': [{'verdict': 'too_early', 'count': 2, 'bytes': 8192,"
 		"'site': {'file': 'a.py', 'line': 41}, 'store': {'id': 7, 'name': 'train'}}]");
-	expect_match(run(1, "leaks --from newer --fail-on leak")->err,
-		     "not? .*seen for long enough");
+	expect_match(run(5, "leaks --from newer --fail-on leak")->err, "was cut off$");
 	append_chunk(file, 78, CHUNK_REQUIRED, "news", 4);
 	expect_match(run(1, "leaks --from newer")->err, "it needs a newer arenactl$");
 	begin_by_hand("newest", 2);

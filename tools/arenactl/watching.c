@@ -67,7 +67,7 @@ static enum status take_one(const struct watch *watch)
 
 	status = snapshot_take(&pool, &watch->scope, &snapshot);
 	history_add(watch->history, &snapshot);
-	if (watch->recorder && recorder_add(watch->recorder, &snapshot))
+	if (watch->recorder && recorder_add(watch->recorder, watch->history, &snapshot))
 		status = STATUS_FAILED;
 	pool_free(&pool);
 	text_forget();

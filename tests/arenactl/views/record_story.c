@@ -11,6 +11,7 @@
 
 int main(int argc, char **argv)
 {
+	static struct history history;
 	struct recorder *recorder;
 
 	if (argc != 5 || recorder_open(argv[1], true, &recorder))
@@ -22,7 +23,8 @@ int main(int argc, char **argv)
 		for (long line = 0; line < atol(argv[4]); line++)
 			add_tally(&pool, snapshot.stores.items[0],
 				  (struct site){ "many.py", "f", .line = line }, 1, 1 << 20);
-		if (recorder_add(recorder, &snapshot))
+		history_add(&history, &snapshot);
+		if (recorder_add(recorder, &history, &snapshot))
 			return STATUS_FAILED;
 		pool_free(&pool);
 	}

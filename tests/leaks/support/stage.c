@@ -114,7 +114,8 @@ void stage_shoot(struct stage *stage, double seconds)
 	stage->snapshot.wall_ns = SECONDS(seconds) + SECONDS(1700000000);
 	history_add(&stage->history, &stage->snapshot);
 	if (stage->recorder)
-		ck_assert_int_eq(recorder_add(stage->recorder, &stage->snapshot), STATUS_DONE);
+		ck_assert_int_eq(recorder_add(stage->recorder, &stage->history, &stage->snapshot),
+				 STATUS_DONE);
 }
 
 void stage_grow(struct stage *stage, double from, double to, uint64_t rate)

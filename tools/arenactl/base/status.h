@@ -9,6 +9,7 @@ enum status {
 	STATUS_USAGE,
 	STATUS_IN_PART,
 	STATUS_FOUND, /* what --fail-on names */
+	STATUS_INCONCLUSIVE, /* for --fail-on: too short to judge, or not seen whole */
 };
 
 /* Prints one line on stderr. Users' text among the arguments must be escaped. */

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "print/text.h"
 #include "print/verdicts.h"
+#include "watch/outcome.h"
 #include "watching.h"
 
 #define DEFAULT_WATCH_NS (30 * NS_PER_SECOND)
@@ -41,17 +42,6 @@ static enum status read_recording(const struct arguments *arguments, struct hist
 	return status;
 }
 
-/* A check that could not have failed must not pass. */
-static enum status check(const struct list *verdicts, enum verdict_kind least)
-{
-	if (any_as_grave_as(verdicts, least))
-		return STATUS_FOUND;
-	if (any_conclusive(verdicts))
-		return STATUS_DONE;
-	return fail("cannot check for leaks: no site was seen for long enough "
-		    "(watch for 10s or more, while the job holds memory)");
-}
-
 static enum status report(const struct arguments *arguments, const struct history *history)
 {
 	struct screen screen = arguments->all ? unlimited_screen_of(stdout) : screen_of(stdout);
@@ -63,7 +53,9 @@ static enum status report(const struct arguments *arguments, const struct histor
 	else
 		print_verdicts(&screen, history, &verdicts,
 			       arguments->all ? UNLIMITED : USUAL_VERDICTS);
-	return arguments->fail_on.given ? check(&verdicts, arguments->fail_on.value) : STATUS_DONE;
+	if (!arguments->fail_on.given)
+		return STATUS_DONE;
+	return check_outcome(history, &verdicts, arguments->fail_on.value);
 }
 
 static enum status run_leaks(const struct arguments *arguments)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stores, processes, keepers and growth in words. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "print/describe.h"
@@ -8,6 +9,7 @@
 #include "print/verdicts.h"
 
 #define COMMAND_WIDTH 40
+#define LEAST_NAME_WIDTH 12
 
 const char *describe_verdict(enum verdict_kind kind)
 {
@@ -16,12 +18,52 @@ const char *describe_verdict(enum verdict_kind kind)
 	return kind == VERDICT_TOO_EARLY ? "too early to say" : name_of(&verdict_names, kind);
 }
 
-const char *describe_store(const struct store *store)
+static const char *describe_store_as(const struct store *store, const char *name)
 {
 	if (store->kind == STORE_ARENA)
-		return textf("arena %s", escaped(store->name));
+		return textf("arena %s", name);
 	return textf("%s of %s (run %s)", store->kind == STORE_HEAP ? "heap" : "Ray's store",
-		     cut_end(escaped(store->name), COMMAND_WIDTH), number_text(store->id));
+		     cut_end(name, COMMAND_WIDTH), number_text(store->id));
+}
+
+const char *describe_store(const struct store *store)
+{
+	return describe_store_as(store, escaped(store->name));
+}
+
+const char *describe_store_briefly(const struct store *store, size_t width)
+{
+	size_t rest = text_width(describe_store_as(store, ""));
+
+	width = MAX(width, rest + LEAST_NAME_WIDTH) - rest;
+	return describe_store_as(store, cut_end(escaped(store->name), width));
+}
+
+static const char *with_sites(const char *text, size_t count, const char *state)
+{
+	return count ? joined(text, textf("%s %s", counted(count, "site"), state)) : text;
+}
+
+const char *describe_outcome(const struct outcome *outcome)
+{
+	const size_t *counts = outcome->counts;
+	const char *text = counts[VERDICT_LEAK] ? counted(counts[VERDICT_LEAK], "leak") : "";
+	const char *clause;
+
+	if (counts[VERDICT_BACKLOG])
+		text = joined(text, counted(counts[VERDICT_BACKLOG], "backlog"));
+	text = with_sites(text, counts[VERDICT_GROWING], "growing");
+	if (!*text)
+		text = with_sites(text, counts[VERDICT_IN_USE], "growing, in use");
+	if (outcome->too_short && !counts[VERDICT_LEAK] && !outcome->unseen->count)
+		text = joined(text, describe_verdict(VERDICT_TOO_EARLY));
+	if (outcome->unseen->count)
+		text = joined(text, "not seen whole");
+	list_for_each(clause, outcome->unseen)
+		text = textf("%s%s %s", text, clause_index ? ";" : ":", escaped(clause));
+	if (!*text)
+		text = with_sites(text, counts[VERDICT_TOO_EARLY], "too early to say");
+	return *text ? text : "no leak found";
 }
 
 const char *describe_party(const struct party *party)

@@ -113,38 +113,23 @@ static void print_verdict(const struct screen *screen, const struct verdict *ver
 		fprintf(screen->stream, "%*s%s\n", LABEL_WIDTH, "", remedy);
 }
 
-static const char *describe_outcome(const struct list *verdicts)
-{
-	size_t counts[VERDICT_KINDS] = { 0 };
-	const struct verdict *verdict;
-	const char *text;
-
-	list_for_each(verdict, verdicts)
-		counts[verdict->kind]++;
-	if (counts[VERDICT_TOO_EARLY] && counts[VERDICT_TOO_EARLY] == verdicts->count)
-		return describe_verdict(VERDICT_TOO_EARLY);
-	text = counts[VERDICT_LEAK] ? counted(counts[VERDICT_LEAK], "leak") : "no leak found";
-	if (counts[VERDICT_BACKLOG])
-		text = joined(text, counted(counts[VERDICT_BACKLOG], "backlog"));
-	if (counts[VERDICT_GROWING])
-		text = joined(text, textf("%s growing", counted(counts[VERDICT_GROWING], "site")));
-	return text;
-}
-
+/* The outcome begins on the first line, however long the job's command is. */
 static void print_heading(const struct screen *screen, const struct history *history,
 			  const struct list *verdicts)
 {
 	const struct store_track *home = history->stores.count == 1 ? history->stores.items[0] :
 								      NULL;
-	const char *outcome = describe_outcome(verdicts);
-	const char *lead = textf("Watched %s for %s:",
-				 home ? describe_store(home->store) :
-					counted(verdicts->count, "site"),
-				 time_text(history_length_ns(history)));
-	bool fits = text_width(lead) + text_width(outcome) + 2 <= screen->width;
+	struct outcome outcome = outcome_of(history, verdicts);
+	const char *text = textf("for %s: %s.", time_text(history_length_ns(history)),
+				 describe_outcome(&outcome));
+	size_t width = MAX(screen->width, 40), taken = strlen("Watched  ") + text_width(text);
 
-	fprintf(screen->stream, "%s%c%s.\n", cut_end(lead, screen->width), fits ? ' ' : '\n',
-		outcome);
+	text = textf("Watched %s %s",
+		     home ? describe_store_briefly(home->store, width - MIN(width, taken)) :
+			    counted(verdicts->count, "site"),
+		     text);
+	while (*text)
+		fprintf(screen->stream, "%s\n", take_words(&text, width));
 }
 
 static const struct verdict *largest_of(const struct list *verdicts)

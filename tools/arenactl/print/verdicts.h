@@ -5,7 +5,7 @@
 
 #include "print/names.h"
 #include "print/screen.h"
-#include "watch/verdict.h"
+#include "watch/outcome.h"
 
 /* For options, JSON and labels: "too_early", "heap", "budget", "pending_task" */
 extern const struct names verdict_names, store_names, limit_kind_names, keeper_names, ground_names;
@@ -15,6 +15,9 @@ const char *describe_verdict(enum verdict_kind kind);
 
 /* "arena train", "heap of python3 train.py (run 41)" */
 const char *describe_store(const struct store *store);
+
+/* The same, with the name cut so that all has about @width columns. */
+const char *describe_store_briefly(const struct store *store, size_t width);
 
 /* "learner (pid 41, dead)" */
 const char *describe_party(const struct party *party);
@@ -37,6 +40,9 @@ const char *describe_growth(const struct verdict *verdict);
 /* What to do, as a sentence; and the shell command that takes the memory back. Each may be "". */
 const char *describe_advice(const struct verdict *verdict);
 const char *describe_remedy(const struct verdict *verdict);
+
+/* "no leak found", "1 leak, 2 sites growing", "not seen whole: no process was tracked" */
+const char *describe_outcome(const struct outcome *outcome);
 
 #define USUAL_VERDICTS 5 /* for @most, without --all */
 

@@ -124,11 +124,17 @@ static void verdict_fields(json *object, const struct verdict *verdict)
 void print_verdicts_json(FILE *stream, const struct history *history, const struct list *verdicts)
 {
 	json *report = new_report(), *array;
+	struct outcome outcome = outcome_of(history, verdicts);
 	const struct verdict *verdict;
+	const char *clause;
 
 	put_seconds(report, "time", history->start_wall_ns);
 	put_seconds(report, "watched_seconds", history_length_ns(history));
 	put_number(report, "snapshots", history->snapshots);
+	put_bool(report, "too_short", outcome.too_short);
+	array = put_array(report, "unseen");
+	list_for_each(clause, outcome.unseen)
+		append_text(array, clause, strlen(clause));
 	array = put_array(report, "verdicts");
 	list_for_each(verdict, verdicts)
 		verdict_fields(append_object(array), verdict);

@@ -149,8 +149,11 @@ json *report_data(const struct report *report)
 {
 	const struct history *history = report->history;
 	json *data = new_report(), *times, *stores;
+	struct outcome outcome = outcome_of(history, &report->verdicts);
 	const struct store_track *store;
 
+	put_text(data, "outcome", describe_outcome(&outcome));
+	put_bool(data, "seenWhole", !outcome.unseen->count);
 	put_text(data, "recording", escaped(report->name));
 	put_bool(data, "damaged", report->damaged);
 	put_text(data, "program", "arenactl " VERSION);

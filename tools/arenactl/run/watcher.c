@@ -13,6 +13,7 @@
 #include "print/text.h"
 #include "print/verdicts.h"
 #include "run/asking.h"
+#include "watch/outcome.h"
 #include "watching.h"
 
 /* Readings come quickly at first, for a job that is soon killed, and take about 1% of a core. */
@@ -65,7 +66,7 @@ static void take_reading(struct watcher *watcher, bool last)
 		snapshot_take(&pool, &scope, &snapshot);
 		history_add(&watcher->history, &snapshot);
 		if (watcher->job->recorder)
-			recorder_add(watcher->job->recorder, &snapshot);
+			recorder_add(watcher->job->recorder, &watcher->history, &snapshot);
 	}
 	heap_clear_ended(watcher->reader);
 	pool_free(&pool);
@@ -95,25 +96,29 @@ static void watch_until_end(struct watcher *watcher, int news)
 	take_reading(watcher, true);
 }
 
-static enum status check(const struct watcher *watcher, const struct list *verdicts)
+/* The report is not lost with its file: it then goes to stderr. */
+static void print_report(const struct watcher *watcher, FILE *stream, const struct list *verdicts)
 {
-	if (!watcher->job->remarks.any_tracked)
-		return fail("cannot check for leaks: nothing was tracked");
-	if (any_as_grave_as(verdicts, watcher->job->arguments->fail_on.value))
-		return STATUS_FOUND;
-	if (any_conclusive(verdicts))
-		return STATUS_DONE;
-	complain(
-		"the command ended too soon for --fail-on to mean much (let it run for 10s or more)");
-	return STATUS_DONE;
+	const struct arguments *arguments = watcher->job->arguments;
+	struct screen screen = arguments->all ? unlimited_screen_of(stream) : screen_of(stream);
+
+	if (arguments->json)
+		print_verdicts_json(stream, &watcher->history, verdicts);
+	else if (watcher->job->remarks.any_tracked)
+		print_verdicts(&screen, &watcher->history, verdicts,
+			       arguments->all ? UNLIMITED : USUAL_VERDICTS);
+	if (stream == stderr || (!fflush(stream) && !ferror(stream)))
+		return;
+	complain("cannot write '%s': %s (the report follows here instead)",
+		 escaped(arguments->output), strerror(errno));
+	(void)!ftruncate(fileno(stream), 0);
+	print_report(watcher, stderr, verdicts);
 }
 
-/* Returns STATUS_FOUND if --fail-on says so. */
+/* Returns what --fail-on says. */
 static enum status report(struct watcher *watcher)
 {
 	const struct arguments *arguments = watcher->job->arguments;
-	struct screen screen = arguments->all ? unlimited_screen_of(watcher->job->report) :
-						screen_of(watcher->job->report);
 	struct rules rules = rules_of(arguments);
 	struct list verdicts = judge(arguments->pool, &watcher->history, &rules);
 	const char *sentence;
@@ -121,14 +126,12 @@ static enum status report(struct watcher *watcher)
 	remark_on_end(&watcher->job->remarks, watcher->status);
 	list_for_each(sentence, &watcher->job->remarks.sentences)
 		complain("%s", sentence);
-	if (arguments->json)
-		print_verdicts_json(watcher->job->report, &watcher->history, &verdicts);
-	else if (watcher->job->remarks.any_tracked)
-		print_verdicts(&screen, &watcher->history, &verdicts,
-			       arguments->all ? UNLIMITED : USUAL_VERDICTS);
-	if (fflush(watcher->job->report) && arguments->output)
-		return fail("cannot write '%s': %s", escaped(arguments->output), strerror(errno));
-	return arguments->fail_on.given ? check(watcher, &verdicts) : STATUS_DONE;
+	if (!watcher->job->remarks.any_tracked)
+		history_miss(&watcher->history, "no process was tracked");
+	print_report(watcher, watcher->job->report, &verdicts);
+	if (!arguments->fail_on.given)
+		return STATUS_DONE;
+	return check_outcome(&watcher->history, &verdicts, arguments->fail_on.value);
 }
 
 static enum status watch(struct watched_job *job, int news)
@@ -142,8 +145,8 @@ static enum status watch(struct watched_job *job, int news)
 	run_place_remove(&job->place);
 	if (read(news, &watcher.status, sizeof(watcher.status)) == sizeof(watcher.status))
 		status = report(&watcher);
-	if (job->recorder && recorder_close(job->recorder) && !status)
-		status = STATUS_FAILED;
+	if (job->recorder)
+		recorder_close(job->recorder);
 	return status;
 }
 
@@ -168,10 +171,12 @@ enum status watcher_finish(struct watched_job *job, int status)
 {
 	int ending;
 
+	/* A watcher that runs out of memory exits with STATUS_FAILED, which is not the job's. */
 	if (job->watcher > 0 && write(job->news, &status, sizeof(status)) > 0 &&
-	    waitpid(job->watcher, &ending, 0) > 0 && WIFEXITED(ending))
+	    waitpid(job->watcher, &ending, 0) > 0 && WIFEXITED(ending) &&
+	    WEXITSTATUS(ending) != STATUS_FAILED)
 		return WEXITSTATUS(ending);
 	run_place_remove(&job->place);
 	complain("there is no report: the process that watched the heap has failed, or was killed");
-	return job->arguments->fail_on.given || job->recorder ? STATUS_FAILED : STATUS_DONE;
+	return job->arguments->fail_on.given ? STATUS_INCONCLUSIVE : STATUS_DONE;
 }

@@ -28,7 +28,7 @@ struct watched_job {
 /* If arenactl is killed, the watcher clears the run's directory away, and says nothing. */
 void watcher_start(struct watched_job *job);
 
-/* Has it report on a command that ended with @status. Returns STATUS_FOUND if --fail-on says so. */
+/* Has it report on a command that ended with @status. Returns what --fail-on says. */
 enum status watcher_finish(struct watched_job *job, int status);
 
 #endif

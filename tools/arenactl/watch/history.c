@@ -3,11 +3,36 @@
 
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "model/group.h"
 #include "watch/schema.h"
 #include "watch/series.h"
+
+#define MOST_UNSEEN 8
+#define LONGEST_CLAUSE 1024
+
+void history_miss(struct history *history, const char *clause)
+{
+	const char *known;
+
+	if (history->unseen.count >= MOST_UNSEEN)
+		clause = "and more";
+	list_for_each(known, &history->unseen)
+		if (!strncmp(known, clause, LONGEST_CLAUSE))
+			return;
+	list_append(&history->pool, &history->unseen,
+		    pool_strndup(&history->pool, clause, LONGEST_CLAUSE));
+}
+
+static void miss_all(struct history *history, const struct list *clauses)
+{
+	const char *clause;
+
+	list_for_each(clause, clauses)
+		history_miss(history, clause);
+}
 
 uint64_t history_length_ns(const struct history *history)
 {
@@ -152,6 +177,7 @@ static void add_store(struct history *history, const struct store *store)
 	const struct tally *tally;
 	struct track *track;
 
+	miss_all(history, &store->unseen);
 	if (!home) {
 		if (history->stores.count >= HISTORY_STORES)
 			return;
@@ -260,6 +286,7 @@ void history_add(struct history *history, const struct snapshot *snapshot)
 	struct track *track;
 
 	advance(history, snapshot);
+	miss_all(history, &snapshot->unseen);
 	list_for_each(home, &history->stores)
 		home->present = false;
 	list_for_each(track, &history->tracks)

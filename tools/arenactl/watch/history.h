@@ -71,6 +71,7 @@ struct history {
 	uint64_t span_ns; /* the least width of a span */
 	struct list stores; /* of struct store_track */
 	struct list tracks; /* in no order */
+	struct list unseen; /* of text: all that any snapshot or the history itself has missed */
 	size_t strands;
 	uint64_t least_bytes; /* of a new track or strand, while there are too many */
 	void *index;
@@ -79,6 +80,9 @@ struct history {
 
 /* Copies what it needs. */
 void history_add(struct history *history, const struct snapshot *snapshot);
+
+/* Notes for good that something was not seen, so that no all-clear can follow. Copies @clause. */
+void history_miss(struct history *history, const char *clause);
 void history_free(struct history *history);
 
 /* From the first snapshot to the last. */

@@ -19,7 +19,7 @@ struct playback {
 	struct history *history;
 	ZSTD_DCtx *decompressor;
 	struct wire wire, previous;
-	bool has_previous, ended;
+	bool has_previous, ended, has_writer;
 	uint64_t damaged_places, first_damage;
 };
 
@@ -121,9 +121,16 @@ static const char *check_header(struct chunk_source *source)
 	return NULL;
 }
 
+static bool has_writer(int fd)
+{
+	struct flock lock = { .l_type = F_RDLCK };
+
+	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}
+
 static enum status tell_condition(const struct playback *playback, const char *name)
 {
-	const struct history *history = playback->history;
+	struct history *history = playback->history;
 	const char *read = textf("%s over %s", counted(history->snapshots, "snapshot"),
 				 time_text(history_length_ns(history)));
 
@@ -135,10 +142,15 @@ static enum status tell_condition(const struct playback *playback, const char *n
 		complain("'%s' is damaged in %s, first at byte %s; using the other %s", name,
 			 counted(playback->damaged_places, "place"),
 			 number_text(playback->first_damage), read);
+		history_miss(history, "the recording is damaged");
 		return STATUS_IN_PART;
 	}
-	if (!playback->ended)
-		complain("'%s' was cut off, or is still being written; using its %s", name, read);
+	if (playback->ended)
+		return STATUS_DONE;
+	complain("'%s' %s; using its %s", name,
+		 playback->has_writer ? "is still being written" : "was cut off", read);
+	if (!playback->has_writer)
+		history_miss(history, "the recording was cut off");
 	return STATUS_DONE;
 }
 
@@ -152,6 +164,7 @@ enum status recording_read(const char *path, struct history *history)
 	const char *problem;
 
 	playback.source.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	playback.has_writer = playback.source.fd >= 0 && has_writer(playback.source.fd);
 	problem = check_header(&playback.source) ?: play(&playback);
 	if (playback.source.fd >= 0)
 		close(playback.source.fd);

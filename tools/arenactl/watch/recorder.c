@@ -17,7 +17,7 @@ struct recorder {
 	const char *path;
 	int fd;
 	bool failed, has_shortened;
-	uint64_t offset, snapshots;
+	uint64_t offset;
 	struct wire wire, previous;
 	ZSTD_CCtx *compressor;
 	struct chunk_header header;
@@ -60,6 +60,8 @@ enum status recorder_open(const char *path, bool replace, struct recorder **resu
 	*result = NULL;
 	if (fd < 0)
 		return refuse(path, fd);
+	/* Tells readers that the file has no end because it is still being written. */
+	fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
 	*result = recorder = must(calloc(1, sizeof(*recorder)));
 	recorder->path = path;
 	recorder->fd = fd;
@@ -111,9 +113,10 @@ static size_t compress(struct recorder *recorder, bool whole)
 	return ZSTD_isError(length) ? 0 : length;
 }
 
-enum status recorder_add(struct recorder *recorder, const struct snapshot *snapshot)
+enum status recorder_add(struct recorder *recorder, const struct history *history,
+			 const struct snapshot *snapshot)
 {
-	bool whole = recorder->snapshots++ % (MOST_CHANGES + 1) == 0;
+	bool whole = (history->snapshots - 1) % (MOST_CHANGES + 1) == 0;
 	struct wire spare = recorder->previous;
 	size_t most = WIRE_MOST_ITEMS, length;
 

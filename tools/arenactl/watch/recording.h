@@ -10,8 +10,9 @@ struct recorder;
 /* Each tells the user if it fails. An existing file is kept, unless @replace. */
 enum status recorder_open(const char *path, bool replace, struct recorder **result);
 
-/* The snapshot is in the file when this returns. After one failure it writes no more. */
-enum status recorder_add(struct recorder *recorder, const struct snapshot *snapshot);
+/* Follows history_add() of the same snapshot, which is in the file when this returns. */
+enum status recorder_add(struct recorder *recorder, const struct history *history,
+			 const struct snapshot *snapshot);
 
 /* Marks the recording as whole, and frees @recorder. */
 enum status recorder_close(struct recorder *recorder);

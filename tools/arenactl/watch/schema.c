@@ -10,6 +10,7 @@
 #define NUMBER(id, name) MEMBER(id, MEMBER_NUMBER, name, NULL)
 #define TIME(id, name) MEMBER(id, MEMBER_TIME, name, NULL)
 #define TEXT(id, name) MEMBER(id, MEMBER_TEXT, name, NULL)
+#define TEXTS(id, name) MEMBER(id, MEMBER_TEXTS, name, NULL)
 #define STRUCT(id, name, type) MEMBER(id, MEMBER_STRUCT, name, &type##_schema)
 #define LIST(id, name, type) MEMBER(id, MEMBER_LIST, name, &type##_schema)
 
@@ -77,12 +78,13 @@ const struct schema store_schema = SCHEMA(
 	NUMBER(1, kind), NUMBER(2, id), TEXT(3, name), NUMBER(4, ended), NUMBER(5, can_spill),
 	NUMBER(6, sample_bytes), NUMBER(7, bytes), NUMBER(8, spilled), NUMBER(9, peak),
 	STRUCT(10, limit, limit), NUMBER(11, refusals), NUMBER(12, waiters),
-	LIST(13, processes, party), LIST(14, tallies, tally), LIST(15, queues, queue));
+	LIST(13, processes, party), LIST(14, tallies, tally), LIST(15, queues, queue),
+	TEXTS(16, unseen));
 #undef OWNER
 
 #define OWNER struct snapshot
 const struct schema snapshot_schema = SCHEMA(
-	TIME(1, wall_ns), TIME(2, clock_ns), LIST(3, stores, store));
+	TIME(1, wall_ns), TIME(2, clock_ns), LIST(3, stores, store), TEXTS(4, unseen));
 #undef OWNER
 /* clang-format on */
 
@@ -98,6 +100,9 @@ static void copy_members(struct pool *pool, const struct schema *schema, char *c
 			const char *text = *(const char *const *)from ?: "";
 
 			*(const char **)to = *text ? pool_strdup(pool, text) : "";
+		} else if (member->type == MEMBER_TEXTS) {
+			list_for_each(item, (const struct list *)from)
+				list_append(pool, to, pool_strdup(pool, item));
 		} else if (member->type == MEMBER_STRUCT) {
 			copy_members(pool, member->schema, to, from);
 		} else if (member->type == MEMBER_LIST) {

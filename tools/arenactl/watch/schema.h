@@ -9,6 +9,7 @@ enum member_type {
 	MEMBER_NUMBER, /* unsigned, of 1, 4 or 8 bytes; also a bool or an enum */
 	MEMBER_TIME, /* nanoseconds, of which a recording keeps the milliseconds */
 	MEMBER_TEXT,
+	MEMBER_TEXTS, /* a list of them */
 	MEMBER_STRUCT,
 	MEMBER_LIST,
 };

@@ -100,6 +100,8 @@ enum status snapshot_take(struct pool *pool, const struct scope *scope, struct s
 		status = add_arenas(pool, scope, NULL, snapshot);
 	else if (snapshot->stores.count)
 		status = add_arenas(pool, scope, snapshot->stores.items[0], snapshot);
+	if (status)
+		list_append(pool, &snapshot->unseen, "an arena could not be read");
 	list_sort(&snapshot->stores, largest_store_first);
 	return status;
 }

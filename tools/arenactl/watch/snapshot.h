@@ -140,6 +140,7 @@ struct store {
 	struct list processes; /* of struct party; not for an arena */
 	struct list tallies;
 	struct list queues; /* of struct queue_state */
+	struct list unseen; /* of text: a clause on each part of it that is missing, and why */
 	const struct summary *summary; /* of an arena that was just read; else NULL */
 };
 
@@ -147,6 +148,7 @@ struct snapshot {
 	uint64_t wall_ns; /* since the epoch */
 	uint64_t clock_ns; /* monotonic: only differences mean anything */
 	struct list stores;
+	struct list unseen; /* as in a store, about whole stores */
 };
 
 /* What to look at. Zeroed, it is everything that the caller may read. */

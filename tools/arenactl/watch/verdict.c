@@ -189,18 +189,3 @@ struct list judge(struct pool *pool, const struct history *history, const struct
 	list_sort(&verdicts, gravest_first);
 	return verdicts;
 }
-
-bool any_as_grave_as(const struct list *verdicts, enum verdict_kind kind)
-{
-	return verdicts->count && ((const struct verdict *)verdicts->items[0])->kind <= kind;
-}
-
-bool any_conclusive(const struct list *verdicts)
-{
-	const struct verdict *verdict;
-
-	list_for_each(verdict, verdicts)
-		if (!(verdict->grounds & GROUND(SHORT_WATCH)))
-			return true;
-	return false;
-}

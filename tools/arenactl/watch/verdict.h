@@ -76,10 +76,4 @@ struct rules {
 /* Returns a struct verdict for each site, the gravest first. They point into @history. */
 struct list judge(struct pool *pool, const struct history *history, const struct rules *rules);
 
-/* Whether any of the @verdicts that judge() returned is of @kind, or graver. */
-bool any_as_grave_as(const struct list *verdicts, enum verdict_kind kind);
-
-/* Whether any site was seen for long enough to have been found leaking. */
-bool any_conclusive(const struct list *verdicts);
-
 #endif

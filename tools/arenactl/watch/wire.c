@@ -104,6 +104,9 @@ static void put_members(struct wire *wire, const struct schema *schema, const ch
 
 		if (member->type == MEMBER_TEXT) {
 			put_text(wire, member->id, *(const char *const *)value);
+		} else if (member->type == MEMBER_TEXTS) {
+			for (size_t i = 0; i < list->count; i++, wire->items++)
+				put_text(wire, member->id, list->items[i]);
 		} else if (member->type == MEMBER_STRUCT) {
 			put_members(wire, member->schema, value, most);
 			if (wire->length > start)
@@ -197,6 +200,12 @@ static bool store_bytes(struct decoder *decoder, const struct schema_member *mem
 		return take_members(decoder, member->schema, value, bytes);
 	if (++decoder->items > WIRE_MOST_ITEMS)
 		return false;
+	if (member->type == MEMBER_TEXTS) {
+		list_append(decoder->pool, value,
+			    pool_strndup(decoder->pool, (const char *)bytes.next,
+					 bytes.end - bytes.next));
+		return true;
+	}
 	item = pool_alloc(decoder->pool, member->schema->size);
 	empty_texts(member->schema, item);
 	list_append(decoder->pool, value, item);

@@ -7,9 +7,10 @@ const MOST_LINES = 8;
 
 const isAlarming = (site) => ["leak", "backlog", "growing"].includes(site.verdict);
 
-function headlineOf(sites) {
+function headlineOf({ sites, outcome, seenWhole }) {
   const [first] = sites;
-  if (!first) return ["Nothing held memory in this recording"];
+  const plain = [outcome[0].toUpperCase() + outcome.slice(1)];
+  if (!first) return seenWhole ? ["Nothing held memory in this recording"] : plain;
   const alike = sites.filter((site) => site.verdict === first.verdict).length;
   const place = html("code", first.verdict, withoutDirectory(first.name));
   const more = alike > 1 ? `, and at ${counted(alike - 1, "other site")}` : "";
@@ -17,9 +18,7 @@ function headlineOf(sites) {
     case "leak": return ["A leak at ", place, more];
     case "backlog": return ["A backlog from ", place, more];
     case "growing": return ["Memory grows at ", place, more];
-    case "in_use": return ["No leak found: what grows is in use"];
-    case "too_early": return ["Too early to say"];
-    default: return ["No leak found"];
+    default: return plain;
   }
 }
 
@@ -102,7 +101,7 @@ function showVerdicts(report) {
   const counts = new Map();
   for (const site of report.sites)
     counts.set(site.verdict, [site.words, (counts.get(site.verdict)?.[1] ?? 0) + 1]);
-  byId("headline").append(...headlineOf(report.sites));
+  byId("headline").append(...headlineOf(report));
   byId("lead").append(leadOf(report.sites));
   for (const [verdict, [words, count]] of counts)
     byId("tally").append(html("span", `badge ${verdict}`, `${words}: ${count}`));
