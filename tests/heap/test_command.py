@@ -215,7 +215,7 @@ def test_a_static_program_runs_and_is_called_untracked():
     result = run(PROGRAMS / "static", "large")
     assert (result.returncode, result.stdout) == (0, "ready\n")
     assert "static is linked statically, so its heap is not tracked" in result.stderr
-    assert run(PROGRAMS / "static", "large", options=["--fail-on", "leak"]).returncode == 1
+    assert run(PROGRAMS / "static", "large", options=["--fail-on", "leak"]).returncode == 5
 
 
 def test_an_unknown_python_is_named():

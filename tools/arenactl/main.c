@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "print/text.h"
@@ -27,7 +30,8 @@ static void print_help(FILE *stream)
 		fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n"
 	      "ARENA is NAME (one of your own), USER/NAME or id:N.\n"
-	      "Exit status: 0 done, 1 failed, 2 bad usage, 3 done in part, 4 found (--fail-on).\n"
+	      "Exit status: 0 done, 1 failed, 2 bad usage, 3 done in part; with --fail-on\n"
+	      "4 found, 5 too short to judge or not seen whole.\n"
 	      "See also 'arenactl COMMAND --help' and 'arenactl --version'.\n",
 	      stream);
 }
@@ -55,6 +59,23 @@ static enum status dispatch(int argc, char **argv)
 	return STATUS_USAGE;
 }
 
+static void do_nothing(int number)
+{
+	(void)number;
+}
+
+/* Makes an output that fails an ordinary error. The command of `run` inherits none of this. */
+static void guard_outputs(void)
+{
+	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
+
+	/* The next file to be opened would take a closed stream's number, and get its text. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
 	enum status status;
@@ -63,6 +84,7 @@ int main(int argc, char **argv)
 	if (!setlocale(LC_CTYPE, "C.UTF-8"))
 		setlocale(LC_CTYPE, "");
 
+	guard_outputs();
 	status = dispatch(argc, argv);
 	if (fflush(stdout) || ferror(stdout))
 		status = fail("cannot write the output: %s", strerror(errno));

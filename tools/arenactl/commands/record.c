@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -29,8 +28,6 @@ static enum status run_record(const struct arguments *arguments)
 	if (status)
 		return status;
 
-	/* A limit on the file's size is then an error like a full disk. */
-	signal(SIGXFSZ, SIG_IGN);
 	if (isatty(STDERR_FILENO))
 		complain("recording (Ctrl-C ends it)");
 	status = watch_memory(&watch);
