@@ -199,8 +199,9 @@ def test_a_command_that_starts_its_own_group_keeps_the_terminal():
 
 
 def test_a_descendant_can_opt_out():
-    assert "LD_PRELOAD" in run("env", "env").stdout
-    assert "LD_PRELOAD" not in run("env", "OBJARENA_HEAP_RUN=", "env").stdout
+    maps = ["cat", "/proc/self/maps"]
+    assert "libobjarena-heap" in run("env", *maps).stdout
+    assert "libobjarena-heap" not in run("env", "OBJARENA_HEAP_RUN=", *maps).stdout
 
 
 def test_a_daemon_outlives_the_run_unharmed(tmp_path):

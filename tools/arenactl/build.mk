@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
-ARENACTL_SOURCES := $(wildcard tools/arenactl/*.c tools/arenactl/*/*.c)
+ARENACTL_SOURCES := $(wildcard tools/arenactl/*.c tools/arenactl/*/*.c) \
+	tools/heap/preload.c tools/heap/program.c
 ARENACTL_PKGS := libnl-genl-3.0 smartcols json-c libxxhash libzstd libdw ncursesw $(LIB_PKGS)
 
 # The library's helpers are included as lib/NAME.h.

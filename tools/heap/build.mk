@@ -3,6 +3,8 @@
 HEAP_SOURCES := $(wildcard tools/heap/*.c)
 HEAP_LIBRARY := $(BUILD)/lib/objarena/libobjarena-heap.so
 HEAP_NEW_LIBRARY := $(BUILD)/lib/objarena/libobjarena-heap-new.so
+# One for each value that glibc gives $PLATFORM; preload.h says why.
+HEAP_LINKS := $(foreach name,x86_64 haswell xeon_phi aarch64,$(HEAP_LIBRARY:.so=-$(name).so))
 HEAP_AGENT_FILES := $(patsubst tools/heap/%,%,$(wildcard tools/heap/python/*.py \
 	tools/heap/python/*/*.py))
 HEAP_AGENT := $(addprefix $(BUILD)/lib/objarena/,$(HEAP_AGENT_FILES))
@@ -18,6 +20,9 @@ $(HEAP_LIBRARY): private LOCAL_LDFLAGS += -shared -static-libgcc -Wl,--exclude-l
 $(HEAP_LIBRARY): $(call objects,$(HEAP_SOURCES))
 	$(LINK)
 
+$(HEAP_LINKS): | $(HEAP_LIBRARY)
+	$(Q)ln -sf $(notdir $(HEAP_LIBRARY)) $@
+
 $(HEAP_NEW_LIBRARY): private LOCAL_LDFLAGS += -shared -Wl,-z,defs -Wl,-z,now
 $(HEAP_NEW_LIBRARY): $(call objects,tools/heap/new/new.c)
 	$(LINK)
@@ -25,12 +30,13 @@ $(HEAP_NEW_LIBRARY): $(call objects,tools/heap/new/new.c)
 $(BUILD)/lib/objarena/python/%.py: tools/heap/python/%.py
 	$(Q)install -D -m 644 $< $@
 
-ALL += $(HEAP_LIBRARY) $(HEAP_NEW_LIBRARY) $(HEAP_AGENT)
+ALL += $(HEAP_LIBRARY) $(HEAP_LINKS) $(HEAP_NEW_LIBRARY) $(HEAP_AGENT)
 INSTALL += install-heap
 UNINSTALL += uninstall-heap
 
-install-heap: $(HEAP_LIBRARY) $(HEAP_NEW_LIBRARY)
+install-heap: $(HEAP_LIBRARY) $(HEAP_NEW_LIBRARY) | $(HEAP_LINKS)
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR)/objarena $^
+	cp -Pf $| $(DESTDIR)$(LIBDIR)/objarena
 	for file in $(HEAP_AGENT_FILES); do \
 		install -D -m 644 tools/heap/$$file $(DESTDIR)$(LIBDIR)/objarena/$$file || exit; \
 	done
@@ -38,5 +44,6 @@ install-heap: $(HEAP_LIBRARY) $(HEAP_NEW_LIBRARY)
 
 uninstall-heap:
 	rm -rf $(DESTDIR)$(LIBDIR)/objarena/python
-	rm -f $(addprefix $(DESTDIR)$(LIBDIR)/objarena/,$(notdir $(HEAP_LIBRARY) $(HEAP_NEW_LIBRARY)))
+	rm -f $(addprefix $(DESTDIR)$(LIBDIR)/objarena/,\
+		$(notdir $(HEAP_LIBRARY) $(HEAP_LINKS) $(HEAP_NEW_LIBRARY)))
 	-rmdir $(DESTDIR)$(LIBDIR)/objarena

@@ -1,31 +1,24 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Keeps the sampler in the programs that this one starts, also if it gives them an environment of
- * its own making. This runs in the children of vfork(), so it uses only the stack.
+ * its own making. This runs in the children of vfork(), so it does not allocate.
  */
 #include "exec.h"
 
 #include <dlfcn.h>
-#include <limits.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "environment.h"
 #include "module.h"
-#include "preload.h"
+#include "scratch.h"
 #include "tracker.h"
 
-#define RUN HEAP_RUN_VARIABLE "="
-
-/* The copy of a larger environment might not fit on a thread's stack: it is passed as it is. */
-#define MOST_VARIABLES 4096
-#define MOST_PRELOAD_BYTES 8192
-
 static const char *library;
-static char run_variable[sizeof(RUN) + PATH_MAX];
 
 static struct {
 	typeof(execve) *execve, *execvpe;
@@ -48,57 +41,19 @@ __attribute__((constructor)) static void look_up(void)
 	real.exit_now = dlsym(RTLD_NEXT, "_exit");
 }
 
-void exec_prepare(void)
+void exec_prepare(char **argv)
 {
 	Dl_info info;
 
-	if (dladdr(&real, &info))
-		library = info.dli_fname;
-	snprintf(run_variable, sizeof(run_variable), RUN "%s", tracker_run());
+	if (!dladdr(&real, &info))
+		return;
+	library = info.dli_fname;
+	environment_hide(argv, library);
 }
 
 const char *exec_library_path(void)
 {
 	return library ?: "";
-}
-
-static const char *value_of(const char *variable, const char *prefix)
-{
-	return strncmp(variable, prefix, strlen(prefix)) ? NULL : variable + strlen(prefix);
-}
-
-struct environment {
-	char *const *variables;
-	size_t count;
-	const char *preload; /* never NULL */
-	const char *run; /* NULL if it is not set */
-};
-
-static struct environment survey(char *const *variables)
-{
-	struct environment found = { .variables = variables, .preload = "" };
-
-	for (; variables && variables[found.count]; found.count++) {
-		found.preload = value_of(variables[found.count], PRELOAD) ?: found.preload;
-		found.run = value_of(variables[found.count], RUN) ?: found.run;
-	}
-	return found;
-}
-
-/* An empty run opts out. After a chroot or a change of user, the loader would only complain. */
-static void rewrite(const struct environment *old, char **variables, char *preload)
-{
-	bool tracked = (!old->run || *old->run) && !access(library, R_OK);
-
-	write_preload(preload, tracked ? library : "", old->preload);
-	for (size_t i = 0; i < old->count; i++)
-		if (!value_of(old->variables[i], PRELOAD))
-			*variables++ = old->variables[i];
-	if (strcmp(preload, PRELOAD) != 0)
-		*variables++ = preload;
-	if (tracked && !old->run)
-		*variables++ = run_variable;
-	*variables = NULL;
 }
 
 /* What to call, and with what. */
@@ -143,23 +98,37 @@ static int launch_as_is(const struct launch *launch, char *const *variables)
 							  launch->argv, variables);
 }
 
-static int launch_rewritten(const struct launch *launch, const struct environment *old)
+static bool find_program(const struct launch *launch, struct program *program)
 {
-	char preload[preload_size(library, old->preload)];
-	char *variables[old->count + 3];
-
-	rewrite(old, variables, preload);
-	return launch_as_is(launch, variables);
+	if (launch->way == BY_DESCRIPTOR)
+		return program_locate(program, launch->fd, "");
+	if (!launch->path)
+		return false;
+	if (launch->way == BY_SEARCH || launch->way == SPAWN_BY_SEARCH)
+		return program_search(program, launch->path);
+	return program_locate(program, launch->way == BY_DIRECTORY ? launch->fd : AT_FDCWD,
+			      launch->path);
 }
 
 static int launch_tracked(struct launch launch, char *const *variables)
 {
-	struct environment old = survey(variables);
+	struct environment old = environment_survey(variables);
+	int result, saved_errno = errno;
+	struct {
+		struct program program;
+		char *room[];
+	} *work = scratch_take_for_exec(sizeof(*work) + environment_size(&old));
 
 	look_up();
-	if (!library || old.count > MOST_VARIABLES || strlen(old.preload) > MOST_PRELOAD_BYTES)
-		return launch_as_is(&launch, variables);
-	return launch_rewritten(&launch, &old);
+	if (work)
+		variables = environment_rewrite(
+			&old, find_program(&launch, &work->program) ? &work->program : NULL,
+			work->room);
+	errno = saved_errno;
+	result = launch_as_is(&launch, variables);
+	if (work)
+		scratch_give_back(work);
+	return result;
 }
 
 EXPORT int execve(const char *path, char *const argv[], char *const envp[])

@@ -2,8 +2,8 @@
 #ifndef HEAP_EXEC_H
 #define HEAP_EXEC_H
 
-/* Does beforehand what the child of a vfork() may not. */
-void exec_prepare(void);
+/* Does beforehand what the child of a vfork() may not, and hides the sampler's variables. */
+void exec_prepare(char **argv);
 
 /* The path by which the sampler was preloaded. */
 const char *exec_library_path(void);

@@ -47,7 +47,7 @@ __attribute__((constructor)) static void start(int argc __attribute__((unused)),
 	at_quick_exit(tracker_finish);
 	/* exit() runs the main thread's destructors before any of atexit() or of static objects. */
 	__cxa_thread_atexit_impl(finish_at_exit, NULL, &tracker);
-	exec_prepare();
+	exec_prepare(argv);
 	if (tracker_may_sample())
 		python_find(argv);
 	else

@@ -3,31 +3,33 @@
 #ifndef HEAP_PRELOAD_H
 #define HEAP_PRELOAD_H
 
-#include <string.h>
+#include <stddef.h>
+
+#include "program.h"
 
 #define PRELOAD "LD_PRELOAD="
 #define OUR_LIBRARIES "/libobjarena-heap"
 
-static inline size_t preload_size(const char *library, const char *old)
-{
-	return sizeof(PRELOAD) + 2 * (strlen(library) + sizeof(":-new")) + strlen(old);
-}
+/*
+ * The sampler is preloaded by this name, for each value of which there is a link. glibc's loader
+ * expands it. musl's does not, finds no such file and goes on in silence, so a program with musl can
+ * pass the variable on to its descendants, and can get it from a static program.
+ */
+#define NAME_FOR_GLIBC OUR_LIBRARIES "-${PLATFORM}.so"
 
-/* Writes the whole variable: the sampler, unless @library is empty, and then the others of @old. */
-static inline void write_preload(char *out, const char *library, const char *old)
-{
-	char *start = stpcpy(out, PRELOAD), *end = stpcpy(start, library);
+/* Whether a program starts unharmed with @entry, the sampler's path, in LD_PRELOAD. */
+bool tolerates_preload(enum obstacle obstacle, const char *entry);
 
-	if (*library && strstr(old, "malloc"))
-		end = stpcpy(stpcpy(stpcpy(end, ":"), library) - strlen(".so"), "-new.so");
-	while (*(old += strspn(old, ": "))) {
-		size_t length = strcspn(old, ": ");
+/* Enough for either of the calls below. @old is the variable's value, or NULL if it is not set. */
+size_t preload_size(const char *entry, const char *old);
 
-		if (!memmem(old, length, OUR_LIBRARIES, strlen(OUR_LIBRARIES)))
-			end = mempcpy(stpcpy(end, end > start ? ":" : ""), old, length);
-		old += length;
-	}
-	*end = '\0';
-}
+/* Writes the whole variable: @entry, and then @old as preload_remove() will restore it. */
+void preload_add(char *out, const char *entry, const char *old, enum obstacle obstacle);
+
+/* Writes the whole variable without the sampler. Returns false if it is then not to be set. */
+bool preload_remove(char *out, const char *old);
+
+/* The first of the sampler's entries in @list, and its @length; or NULL. */
+const char *preload_find(const char *list, size_t *length);
 
 #endif

@@ -8,9 +8,9 @@
 #include "output.h"
 #include "print/text.h"
 #include "run/child.h"
+#include "run/preloadable.h"
 #include "run/watcher.h"
 #include "tools/heap/format.h"
-#include "tools/heap/preload.h"
 #include "watching.h"
 
 /* As a shell has them. */
@@ -19,15 +19,11 @@
 
 static int start_command(const struct watched_job *job, const char *library, struct child *child)
 {
-	const char *preload = getenv("LD_PRELOAD") ?: "";
-	char *variables[] = {
-		pool_alloc(job->arguments->pool, preload_size(library, preload)),
-		(char *)textf(HEAP_RUN_VARIABLE "=%s", job->place.path),
-		NULL,
-	};
+	char *const *words = job->arguments->operands;
 
-	write_preload(variables[0], library, preload);
-	return child_start(child, job->arguments->operands, variables);
+	return child_start(child, words,
+			   tracking_variables(job->arguments->pool, words[0], library,
+					      job->place.path));
 }
 
 /* Returns the status to end with, as from waitpid(). */

@@ -1,80 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "run/preloadable.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
-#include <gelf.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/xattr.h>
-#include <unistd.h>
 
 #include "print/text.h"
-
-static bool is_program(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
-}
+#include "tools/heap/format.h"
+#include "tools/heap/preload.h"
 
 const char *find_program(const char *name)
 {
-	const char *search = getenv("PATH") ?: "/bin:/usr/bin";
+	struct program program;
 
-	if (strchr(name, '/'))
-		return is_program(name) ? name : NULL;
-	do {
-		int length = (int)strcspn(search, ":");
-		const char *path = textf("%.*s%s%s", length, search, length ? "/" : "", name);
-
-		if (is_program(path))
-			return path;
-		search += length;
-	} while (*search++);
-	return NULL;
-}
-
-static bool has_interpreter(Elf *elf)
-{
-	GElf_Phdr header;
-
-	for (int i = 0; gelf_getphdr(elf, i, &header); i++)
-		if (header.p_type == PT_INTERP)
-			return true;
-	return false;
-}
-
-static const char *check_format(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	const char *why = NULL;
-	Elf *elf;
-
-	if (fd < 0)
+	if (!program_search(&program, name))
 		return NULL;
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	if (elf_kind(elf) == ELF_K_ELF && !has_interpreter(elf))
-		why = "is linked statically";
-	else if (gelf_getclass(elf) == ELFCLASS32)
-		why = "is a 32-bit program";
-	elf_end(elf);
-	close(fd);
-	return why;
+	program_obstacle(&program);
+	return textf("%s", program.path);
 }
 
 const char *why_not_preloadable(const char *path)
 {
-	struct stat status;
+	struct program program;
 
-	if (stat(path, &status))
+	if (!program_locate(&program, AT_FDCWD, path))
 		return NULL;
-	if (((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
-	    ((status.st_mode & S_ISGID) && status.st_gid != getgid()))
-		return "is setuid or setgid";
-	if (getuid() && getxattr(path, "security.capability", NULL, 0) > 0)
-		return "has file capabilities";
-	return check_format(path);
+	return obstacle_text(program_obstacle(&program));
+}
+
+/* Only the loader knows what it expands that name to. It has an error if it finds no such file. */
+static const char *preload_entry(const char *library)
+{
+	const char *entry = textf("%.*s" NAME_FOR_GLIBC, (int)(strrchr(library, '/') - library),
+				  library);
+
+	return dlopen(entry, RTLD_LAZY | RTLD_NOLOAD) || !dlerror() ? entry : library;
+}
+
+char *const *tracking_variables(struct pool *pool, const char *name, const char *library,
+				const char *run)
+{
+	const char *entry = preload_entry(library), *old = getenv("LD_PRELOAD");
+	char **variables = pool_alloc(pool, 3 * sizeof(*variables));
+	enum obstacle obstacle = OBSTACLE_NONE;
+	struct program program;
+
+	if (program_search(&program, name))
+		obstacle = program_obstacle(&program);
+	if (!tolerates_preload(obstacle, entry))
+		return variables;
+	variables[0] = pool_alloc(pool, preload_size(entry, old));
+	preload_add(variables[0], entry, old, obstacle);
+	variables[1] = pool_strdup(pool, textf(HEAP_RUN_VARIABLE "=%s", run));
+	return variables;
 }

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "environment.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "preload.h"
+#include "tracker.h"
+
+#define RUN HEAP_RUN_VARIABLE "="
+
+/* The sampler's file, and what LD_PRELOAD calls it. The first is NULL outside a run. */
+static const char *library_path, *entry = "";
+static char run_variable[sizeof(RUN) + PATH_MAX];
+
+static const char *value_of(const char *variable, const char *prefix)
+{
+	return strncmp(variable, prefix, strlen(prefix)) ? NULL : variable + strlen(prefix);
+}
+
+struct environment environment_survey(char *const *variables)
+{
+	struct environment found = { .variables = variables };
+
+	for (; variables && variables[found.count]; found.count++) {
+		found.preload = value_of(variables[found.count], PRELOAD) ?: found.preload;
+		found.run = value_of(variables[found.count], RUN) ?: found.run;
+	}
+	return found;
+}
+
+/*
+ * The array that the kernel made must keep its end, behind which some runtimes look for the auxiliary
+ * vector. Go also finds its beginning by itself, and starts programs without the C library, so it is
+ * left the variable to pass on. An array that setenv() made must keep its beginning.
+ */
+static void hide(size_t index, bool is_kernels)
+{
+	char *hidden = environ[index];
+
+	if (is_kernels) {
+		memmove(environ + 1, environ, index * sizeof(*environ));
+		*environ++ = hidden;
+		return;
+	}
+	for (; environ[index]; index++)
+		environ[index] = environ[index + 1];
+}
+
+/* Returns whether the program has a value of its own, which then takes the place of @variable. */
+static bool restore_preload(char **variable)
+{
+	const char *list = *variable + strlen(PRELOAD), *ours;
+	char *restored;
+	size_t length;
+
+	ours = preload_find(list, &length);
+	if (!ours)
+		return true;
+	entry = strndup(ours, length) ?: entry;
+	restored = malloc(preload_size("", list));
+	if (restored && preload_remove(restored, list)) {
+		*variable = restored;
+		return true;
+	}
+	free(restored);
+	return !restored;
+}
+
+/* This does without unsetenv(), which a shell replaces with one that is not ready yet. */
+void environment_hide(char **argv, const char *library)
+{
+	bool is_kernels;
+
+	while (argv && *argv)
+		argv++;
+	is_kernels = argv && environ == argv + 1;
+	snprintf(run_variable, sizeof(run_variable), RUN "%s", tracker_run());
+	entry = library;
+	for (size_t i = 0; environ && environ[i];) {
+		if (value_of(environ[i], RUN) ||
+		    (value_of(environ[i], PRELOAD) && !restore_preload(&environ[i])))
+			hide(i, is_kernels);
+		else
+			i++;
+	}
+	library_path = library;
+}
+
+/* An empty run opts out. After a chroot or a change of user, the loader would only complain. */
+static bool gets_sampler(const struct environment *old, struct program *program,
+			 enum obstacle *obstacle)
+{
+	if ((old->run && !*old->run) || access(library_path, R_OK))
+		return false;
+	*obstacle = program ? program_obstacle(program) : OBSTACLE_NONE;
+	return tolerates_preload(*obstacle, entry);
+}
+
+/* There is a place for each of the two variables, and for the end. */
+static size_t array_size(const struct environment *old)
+{
+	return (old->count + 3) * sizeof(char *);
+}
+
+size_t environment_size(const struct environment *old)
+{
+	return array_size(old) + preload_size(entry, old->preload);
+}
+
+char *const *environment_rewrite(const struct environment *old, struct program *program, void *room)
+{
+	char **end = room, *preload = (char *)room + array_size(old);
+	enum obstacle obstacle;
+	bool tracked;
+
+	if (!library_path)
+		return old->variables;
+	tracked = gets_sampler(old, program, &obstacle);
+	if (tracked)
+		preload_add(preload, entry, old->preload, obstacle);
+	else if (!preload_remove(preload, old->preload))
+		preload = NULL;
+	for (size_t i = 0; i < old->count; i++)
+		if (!value_of(old->variables[i], PRELOAD))
+			*end++ = old->variables[i];
+		else if (preload)
+			*end++ = preload;
+	if (tracked && !old->preload)
+		*end++ = preload;
+	if (tracked && !old->run)
+		*end++ = run_variable;
+	*end = NULL;
+	return room;
+}
