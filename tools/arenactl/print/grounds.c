@@ -105,6 +105,12 @@ static const char *describe_ground(const struct verdict *verdict, enum ground gr
 		return "the program exited without freeing them";
 	case GROUND_KILLED_AT_LIMIT:
 		return "its process died as memory ran out";
+	case GROUND_MANY_PROCESSES:
+		return "its processes were judged as one";
+	case GROUND_MANY_SITES:
+		return "it is the sum of the sites that show no growth one by one";
+	case GROUND_NEW_HIGHS:
+		return "a process keeps passing its peak, but too many grow at once to follow each";
 	default:
 		return "";
 	}

@@ -135,7 +135,10 @@ DEFINE_NAMES(ground,
 	[GROUND_SLIGHT] = "slight",
 	[GROUND_PAST_PATIENCE] = "past_patience",
 	[GROUND_KEPT_AT_EXIT] = "kept_at_exit",
-	[GROUND_KILLED_AT_LIMIT] = "killed_at_limit");
+	[GROUND_KILLED_AT_LIMIT] = "killed_at_limit",
+	[GROUND_MANY_PROCESSES] = "many_processes",
+	[GROUND_MANY_SITES] = "many_sites",
+	[GROUND_NEW_HIGHS] = "new_highs");
 /* clang-format on */
 
 const char *name_of(const struct names *names, unsigned int value)

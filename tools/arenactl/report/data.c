@@ -120,6 +120,16 @@ static void put_verdict(json *site, const struct verdict *verdict)
 	put_text(site, "remedy", describe_remedy(verdict));
 }
 
+/* The sum of the small sites is in the chart already, as what the bands leave. */
+static bool has_band(const struct verdict *verdict, size_t rank)
+{
+	const struct track *track = verdict->track;
+
+	return !(verdict->grounds & GROUND(MANY_SITES)) &&
+	       (rank < SITES_WITH_SERIES ||
+		track->series.peak > track->home->series.peak / VISIBLE_FRACTION);
+}
+
 static void put_sites(json *data, const struct report *report)
 {
 	struct frame_table table = { put_array(data, "frames"), new_object() };
@@ -137,8 +147,7 @@ static void put_sites(json *data, const struct report *report)
 		put_verdict(site, verdict);
 		put_parties(site, verdict);
 		put_stacks(site, &table, verdict);
-		if (i < SITES_WITH_SERIES ||
-		    track->series.peak > track->home->series.peak / VISIBLE_FRACTION)
+		if (has_band(verdict, i))
 			put_series(site, history, &track->series);
 		text_forget();
 	}

@@ -44,6 +44,9 @@ struct list shares_of(struct pool *pool, const struct verdict *verdict)
 	struct list shares = { 0 };
 	struct stack_share *share;
 
+	/* These bytes have their stacks under their own sites. */
+	if (verdict->grounds & GROUND(MANY_SITES))
+		return shares;
 	list_for_each(branch, &tally->branches)
 		whole += branch->bytes;
 	whole = MAX(whole, tally->bytes);

@@ -12,6 +12,7 @@
 struct asking {
 	struct pool pool;
 	struct list sites;
+	void *index;
 };
 
 void ask_about_growth(struct asking *asking, struct heap_reader *reader,

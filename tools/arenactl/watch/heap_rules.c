@@ -5,7 +5,9 @@
  */
 #include <sys/param.h>
 
-#include "watch/rules.h"
+#include "watch/series.h"
+#include "watch/spread.h"
+#include "watch/strands.h"
 
 #define LEAST_LEAK_BYTES (4 << 20)
 #define LEAST_PENDING 8
@@ -44,8 +46,9 @@ static bool keeps_all_that_is_old(const struct suspect *suspect)
 static const struct keeper *object_that_keeps(const struct verdict *verdict)
 {
 	const struct keeper *keeper = largest_keeper(verdict->tally, OBJECTS);
+	uint64_t bytes = MIN(verdict->bytes, verdict->tally->bytes);
 
-	return keeper && keeper->bytes >= verdict->bytes / 2 ? keeper : NULL;
+	return keeper && keeper->bytes >= bytes / 2 ? keeper : NULL;
 }
 
 /* One that has outgrown its supposed bound has none. Each may be one over until it evicts. */
@@ -151,13 +154,9 @@ static void judge_growth(const struct trial *trial, const struct suspect *suspec
 }
 
 static struct verdict judge_strand(const struct trial *trial, const struct track *track,
-				   const struct strand *strand)
+				   const struct strand *strand, struct trend trend)
 {
-	struct suspect suspect = {
-		.strand = strand,
-		.trend = trend_of(trial->history, &strand->series, strand->ended,
-				  noise_of(track->home->store, &strand->series)),
-	};
+	struct suspect suspect = { .strand = strand, .trend = trend };
 	struct verdict verdict = verdict_by_trend(trial, track, &suspect.trend);
 
 	suspect.owner = suspect.trend.trimmed ? &strand->crest : &strand->owner;
@@ -173,20 +172,73 @@ static struct verdict judge_strand(const struct trial *trial, const struct track
 	return verdict;
 }
 
-/* A worker that ended long ago has given its memory back, unless that memory killed it. */
-static bool still_matters(const struct history *history, const struct strand *strand)
-{
-	uint64_t first = history->times_ns[strand->series.first];
-	uint64_t last = history->times_ns[strand->series.end - 1];
-
-	return !strand->ended || strand->ended_at_limit ||
-	       history_length_ns(history) - last <= last - first;
-}
-
 /* A process too young to judge says nothing against those that have settled. */
 static int gravity(const struct verdict *verdict)
 {
 	return verdict->grounds & GROUND(SHORT_WATCH) ? -VERDICT_KINDS : -(int)verdict->kind;
+}
+
+/* What the processes of a site come to, one by one. */
+struct parts {
+	bool any;
+	struct verdict gravest; /* with the rate of all that are like it in having ended or not */
+	bool any_without_series, any_rises_unfollowed;
+};
+
+static struct parts judge_parts(const struct trial *trial, const struct track *track)
+{
+	uint64_t live_rate = 0, ended_rate = 0;
+	struct parts parts = { 0 };
+	struct verdict *gravest = &parts.gravest;
+
+	for (const struct strand *strand = track->strands; strand; strand = strand->next) {
+		struct verdict part;
+
+		if (!strand->series) {
+			parts.any_without_series = true;
+			parts.any_rises_unfollowed |= highs_are_steady(&strand->highs) &&
+						      strand->owner.bytes >= LEAST_LEAK_BYTES;
+			continue;
+		}
+		if (!strand_matters(trial->history, strand))
+			continue;
+		part = judge_strand(trial, track, strand,
+				    trend_of(trial->history, strand->series, strand->ended,
+					     noise_of(track->home->store, strand->series)));
+		*(part.ended ? &ended_rate : &live_rate) += part.rate;
+		if (!parts.any || gravity(&part) > gravity(gravest) ||
+		    (gravity(&part) == gravity(gravest) && part.bytes > gravest->bytes))
+			*gravest = part;
+		parts.any = true;
+	}
+	if (gravest->rate)
+		gravest->rate = gravest->ended ? ended_rate : live_rate;
+	return parts;
+}
+
+/* Where processes have no series, or each gains too little to be judged, their sum is judged. */
+static void add_sum(const struct trial *trial, const struct track *track, struct parts *parts)
+{
+	struct verdict *gravest = &parts->gravest, verdict;
+	struct owners_sum sum;
+
+	if (track->most_owners < 2 && !parts->any_without_series)
+		return;
+	if (!sum_owners(trial->history, track, noise_of(track->home->store, &track->series), &sum))
+		return;
+	if (!parts->any_without_series && parts->any && !(gravest->grounds & GROUND(SHORT_WATCH)) &&
+	    gain_of(&sum.trend) >= (double)track->most_owners * LEAST_LEAK_BYTES)
+		return;
+	verdict = judge_strand(trial, track, &sum.strand, sum.trend);
+	verdict.grounds |= track->most_owners > 1 ? GROUND(MANY_PROCESSES) : 0;
+
+	/* That a sum merely grows says less than what is known of a part that grows. */
+	if (!parts->any || gravest->kind >= VERDICT_TOO_EARLY ||
+	    (verdict.kind <= VERDICT_BACKLOG && verdict.kind < gravest->kind))
+		*gravest = verdict;
+	else
+		gravest->rate = MAX(gravest->rate, verdict.rate);
+	parts->any = true;
 }
 
 struct verdict judge_tracked_site(const struct trial *trial, const struct track *track)
@@ -195,26 +247,17 @@ struct verdict judge_tracked_site(const struct trial *trial, const struct track 
 	struct trend trend = trend_of(trial->history, &track->series,
 				      !home->present || home->store->ended,
 				      noise_of(home->store, &track->series));
-	struct verdict whole = verdict_by_trend(trial, track, &trend), gravest = whole;
-	uint64_t live_rate = 0, ended_rate = 0;
-	bool found = false;
+	struct verdict whole = verdict_by_trend(trial, track, &trend), gravest;
+	struct parts parts = judge_parts(trial, track);
 
-	for (const struct strand *strand = track->strands; strand; strand = strand->next) {
-		struct verdict part;
-
-		if (!still_matters(trial->history, strand))
-			continue;
-		part = judge_strand(trial, track, strand);
-		*(part.ended ? &ended_rate : &live_rate) += part.rate;
-		if (!found || gravity(&part) > gravity(&gravest) ||
-		    (gravity(&part) == gravity(&gravest) && part.bytes > gravest.bytes))
-			gravest = part;
-		found = true;
+	add_sum(trial, track, &parts);
+	gravest = parts.gravest;
+	if (!parts.any || (gravest.grounds & GROUND(SHORT_WATCH) && trend.shape == SHAPE_LEVEL))
+		gravest = whole;
+	if (parts.any_rises_unfollowed && gravest.kind >= VERDICT_TOO_EARLY) {
+		gravest.kind = VERDICT_GROWING;
+		gravest.grounds = GROUND(NEW_HIGHS);
 	}
-	if (!found || (gravest.grounds & GROUND(SHORT_WATCH) && trend.shape == SHAPE_LEVEL))
-		return whole;
-	if (gravest.rate)
-		gravest.rate = gravest.ended ? ended_rate : live_rate;
 	if (!gravest.ended || gravest.kind >= VERDICT_TOO_EARLY)
 		gravest.ended = whole.ended;
 	if (gravest.kind >= VERDICT_TOO_EARLY || whole.bytes >= gravest.bytes) {

@@ -6,10 +6,18 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
 #include "model/group.h"
+#include "watch/candidates.h"
 #include "watch/schema.h"
 #include "watch/series.h"
+#include "watch/strands.h"
+#include "watch/trend.h"
 
+/* So many sites of one snapshot can displace others. */
+#define MOST_NEWCOMERS (HISTORY_TRACKS / 4)
+
+#define TOO_MANY_STORES "there were too many arenas and jobs to follow them all"
 #define MOST_UNSEEN 8
 #define LONGEST_CLAUSE 1024
 
@@ -53,28 +61,44 @@ static void halve(struct history *history)
 	list_for_each(track, &history->tracks) {
 		series_halve(&track->series);
 		for (struct strand *strand = track->strands; strand; strand = strand->next)
-			series_halve(&strand->series);
+			if (strand->series)
+				series_halve(strand->series);
 	}
 }
 
+static void begin_span(struct history *history)
+{
+	struct candidate *candidate;
+	struct track *track;
+
+	strands_review(history);
+	list_for_each(track, &history->tracks)
+		if (track->home->present)
+			highs_begin_span(&track->highs);
+	list_for_each(candidate, &history->candidates.list)
+		highs_begin_span(&candidate->highs);
+	if (history->points == HISTORY_POINTS)
+		halve(history);
+	history->points++;
+}
+
+/* Time goes by milliseconds, as in a recording, so that both give the same spans. */
 static void advance(struct history *history, const struct snapshot *snapshot)
 {
 	const uint64_t *times = history->times_ns;
 	size_t last = history->points - 1;
-	uint64_t now;
+	uint64_t now = snapshot->clock_ns / NS_PER_MS * NS_PER_MS;
 
-	if (!history->snapshots++) {
+	if (!history->snapshots) {
 		history->start_wall_ns = snapshot->wall_ns;
-		history->start_clock_ns = snapshot->clock_ns;
+		history->start_clock_ns = now;
 	}
-	now = snapshot->clock_ns - MIN(snapshot->clock_ns, history->start_clock_ns);
+	now -= MIN(now, history->start_clock_ns);
 	now = MAX(now, history_length_ns(history));
-	if (history->points < 2 || times[last] - times[last - 1] >= history->span_ns) {
-		if (history->points == HISTORY_POINTS)
-			halve(history);
-		history->points++;
-	}
+	if (history->points < 2 || times[last] - times[last - 1] >= history->span_ns)
+		begin_span(history);
 	history->times_ns[history->points - 1] = now;
+	history->snapshots++;
 }
 
 static struct store_track *find_home(const struct history *history, enum store_kind kind,
@@ -138,22 +162,49 @@ static void keep_tally(struct track *track, const struct tally *tally)
 	}
 }
 
-static void add_tally(struct history *history, struct store_track *home, const struct store *store,
+struct track *history_new_track(struct history *history, const struct store_track *home,
+				const struct tally *tally)
+{
+	struct track *track = must(calloc(1, sizeof(*track)));
+
+	track->home = home;
+	keep_tally(track, tally);
+	must(tsearch(track, &history->index, compare_tracks));
+	list_append(&history->pool, &history->tracks, track);
+	return track;
+}
+
+/* A track is displaced only by a site that deserves one twice as much, as its past goes with it. */
+static struct track *admit(struct history *history, const struct candidates *before,
+			   const struct store_track *home, const struct tally *tally)
+{
+	struct candidate candidate = candidate_of(before, home->store, tally);
+	struct track *track;
+
+	if (priority_of(&candidate.highs, tally->bytes) <= 2 * history->least_priority ||
+	    history->tracks.count >= HISTORY_TRACKS + MOST_NEWCOMERS) {
+		if (tally->bytes)
+			candidates_add(&history->candidates, &candidate);
+		return NULL;
+	}
+	track = history_new_track(history, home, tally);
+	track->highs = candidate.highs;
+	return track;
+}
+
+static void add_tally(struct history *history, const struct candidates *before,
+		      struct store_track *home, const struct store *store,
 		      const struct tally *tally)
 {
 	struct track *track = find_track(history, home, &tally->site);
 
-	if (track) {
+	if (track)
 		keep_tally(track, tally);
-	} else if (tally->bytes > history->least_bytes && history->tracks.count <= HISTORY_TRACKS) {
-		track = must(calloc(1, sizeof(*track)));
-		track->home = home;
-		keep_tally(track, tally);
-		must(tsearch(track, &history->index, compare_tracks));
-		list_append(&history->pool, &history->tracks, track);
-	} else {
+	else
+		track = admit(history, before, home, tally);
+	if (!track)
 		return;
-	}
+	highs_put(&track->highs, tally->bytes);
 	track->present = true;
 	series_put(&track->series, history->points - 1, tally->bytes, tally->oldest_ns);
 	if (store->kind != STORE_ARENA)
@@ -171,24 +222,35 @@ static void keep_store(struct store_track *home, const struct store *store)
 	home->store = &home->kept;
 }
 
-static void add_store(struct history *history, const struct store *store)
+struct store_track *history_new_store(struct history *history, const struct store *store)
+{
+	struct store_track *home;
+
+	if (history->stores.count >= HISTORY_STORES) {
+		history_miss(history, TOO_MANY_STORES);
+		return NULL;
+	}
+	home = must(calloc(1, sizeof(*home)));
+	keep_store(home, store);
+	list_append(&history->pool, &history->stores, home);
+	return home;
+}
+
+static void add_store(struct history *history, const struct candidates *before,
+		      const struct store *store)
 {
 	struct store_track *home = find_home(history, store->kind, store->id);
 	const struct tally *tally;
 	struct track *track;
 
 	miss_all(history, &store->unseen);
-	if (!home) {
-		if (history->stores.count >= HISTORY_STORES)
-			return;
-		home = must(calloc(1, sizeof(*home)));
-		keep_store(home, store);
-		list_append(&history->pool, &history->stores, home);
-	}
+	home = home ?: history_new_store(history, store);
+	if (!home)
+		return;
 	home->present = true;
 	series_put(&home->series, history->points - 1, store->bytes, 0);
 	list_for_each(tally, &store->tallies)
-		add_tally(history, home, store, tally);
+		add_tally(history, before, home, store, tally);
 	list_for_each(track, &history->tracks) {
 		if (track->home != home || track->present)
 			continue;
@@ -198,9 +260,9 @@ static void add_store(struct history *history, const struct store *store)
 	keep_store(home, store);
 }
 
-static uint64_t weight_of(const struct track *track)
+static uint64_t priority_of_track(const struct track *track)
 {
-	return series_weight(&track->series, !track->home->present);
+	return priority_of(&track->highs, series_size(&track->series, !track->home->present));
 }
 
 /* Drops the tracks of @home, which may be NULL, and all beyond the first @most. */
@@ -215,7 +277,7 @@ static void drop_tracks(struct history *history, const struct store_track *home,
 			continue;
 		}
 		tdelete(track, &history->index, compare_tracks);
-		strands_drop(history, track, UINT64_MAX);
+		strands_free(history, track);
 		pool_free(&track->pool);
 		pool_free(&track->crest_pool);
 		free(track);
@@ -233,66 +295,66 @@ static void drop_store(struct history *history, size_t index)
 	free(home);
 }
 
-static void drop_least_store(struct history *history)
+/* Of those that have ended, the smallest go. One that had grown might have had a leak. */
+static bool drop_ended_store(struct history *history)
 {
-	uint64_t least = UINT64_MAX;
-	struct store_track *home;
+	const struct store_track *home, *least = NULL;
 	size_t index = 0;
 
 	list_for_each(home, &history->stores) {
-		/* However large a job was, once it has ended it yields to those that run. */
-		uint64_t weight = series_weight(&home->series, !home->present) |
-				  (uint64_t)home->present << 62;
-
-		if (weight < least) {
-			least = weight;
+		if (!home->present && (!least || home->series.peak < least->series.peak)) {
+			least = home;
 			index = home_index;
 		}
 	}
+	if (!least)
+		return false;
+	if (trend_of(history, &least->series, true, 0).shape == SHAPE_RISING)
+		history_miss(history, TOO_MANY_STORES);
 	drop_store(history, index);
+	return true;
 }
 
-static int heaviest_first(const void *a, const void *b)
+static int highest_priority_first(const void *a, const void *b)
 {
-	return compare_numbers(weight_of(b), weight_of(a));
+	const struct track *left = a, *right = b;
+
+	return compare_numbers(priority_of_track(right), priority_of_track(left)) ?:
+		       compare_sites(&left->tally->site, &right->tally->site);
 }
 
-/* Leaves room for what the next snapshot brings. The bar for newcomers then sinks again. */
+/* Leaves room for what the next snapshot brings. */
 static void prune(struct history *history)
 {
-	struct track *track;
-
-	history->least_bytes -= (history->least_bytes + 15) / 16;
-	if (history->stores.count >= HISTORY_STORES)
-		drop_least_store(history);
-	if (history->tracks.count > HISTORY_TRACKS) {
-		size_t kept = (size_t)HISTORY_TRACKS / 4 * 3;
-
-		list_sort(&history->tracks, heaviest_first);
-		history->least_bytes = weight_of(history->tracks.items[kept]);
-		drop_tracks(history, NULL, kept);
-	}
-	for (uint64_t weight = 1; history->strands > HISTORY_STRANDS; weight *= 2) {
-		history->least_bytes = MAX(history->least_bytes, weight);
-		list_for_each(track, &history->tracks)
-			strands_drop(history, track, weight);
-	}
+	while (history->stores.count > HISTORY_STORES / 4 * 3 && drop_ended_store(history))
+		continue;
+	history->least_priority = 0;
+	if (history->tracks.count < HISTORY_TRACKS)
+		return;
+	list_sort(&history->tracks, highest_priority_first);
+	drop_tracks(history, NULL, HISTORY_TRACKS);
+	history->least_priority = priority_of_track(history->tracks.items[HISTORY_TRACKS - 1]);
 }
 
 void history_add(struct history *history, const struct snapshot *snapshot)
 {
+	struct candidates before;
 	const struct store *store;
 	struct store_track *home;
 	struct track *track;
 
 	advance(history, snapshot);
+	before = history->candidates;
+	history->candidates = (struct candidates){ 0 };
 	miss_all(history, &snapshot->unseen);
 	list_for_each(home, &history->stores)
 		home->present = false;
 	list_for_each(track, &history->tracks)
 		track->present = false;
 	list_for_each(store, &snapshot->stores)
-		add_store(history, store);
+		add_store(history, &before, store);
+	pool_free(&before.pool);
+	candidates_sort(&history->candidates);
 	list_for_each(track, &history->tracks)
 		if (!track->home->present)
 			strands_add(history, track, NULL, NULL);
@@ -303,6 +365,7 @@ void history_free(struct history *history)
 {
 	while (history->stores.count)
 		drop_store(history, 0);
+	pool_free(&history->candidates.pool);
 	pool_free(&history->pool);
 	*history = (struct history){ 0 };
 }

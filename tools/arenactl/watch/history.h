@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Snapshots over time, in bounded memory. Time is cut into at most HISTORY_POINTS spans: when they
- * run out, neighbours merge and keep their extremes. Past HISTORY_TRACKS the smallest sites go.
+ * run out, neighbours merge and keep their extremes.
+ *
+ * Only so many sites, and so many processes' parts of them, can have a series. Those that grow come
+ * first, and then the largest. The others still count in the series of their site or their store.
  */
 #ifndef ARENACTL_WATCH_HISTORY_H
 #define ARENACTL_WATCH_HISTORY_H
@@ -26,6 +29,12 @@ struct series {
 	struct point points[HISTORY_POINTS];
 };
 
+/* How often something has lately passed its highest size. It is far cheaper than a series. */
+struct highs {
+	uint64_t bytes, score;
+	bool in_span; /* in the current one, which is yet to be scored */
+};
+
 /* A store over time. */
 struct store_track {
 	const struct store *store; /* as it was last seen, with its queues but without tallies */
@@ -46,7 +55,8 @@ struct strand {
 	bool ended, ended_at_limit;
 	uint64_t forerunner_ns; /* the longest life of a block in a strand that had ended before */
 	uint64_t seen; /* the number of the last snapshot that had it */
-	struct series series;
+	struct highs highs;
+	struct series *series; /* NULL while there is no room for it */
 };
 
 /* A site of a store over time. */
@@ -56,9 +66,23 @@ struct track {
 	bool present; /* in the newest snapshot; if not, it holds nothing now */
 	struct series series;
 	const struct tally *crest; /* as it was before it last began to fall; may be @tally */
+	struct highs highs;
 	struct strand *strands;
+	void *strand_index;
+	uint64_t most_owners; /* at one time */
 	uint64_t forerunner_ns;
 	struct pool pool, crest_pool;
+};
+
+/* A site of the newest snapshot that has no track. */
+struct candidate {
+	uint64_t key; /* a hash of its store and itself */
+	struct highs highs;
+};
+
+struct candidates {
+	struct list list;
+	struct pool pool;
 };
 
 /* Empty when zeroed. Pointers into it last until the next history_add(). */
@@ -72,8 +96,9 @@ struct history {
 	struct list stores; /* of struct store_track */
 	struct list tracks; /* in no order */
 	struct list unseen; /* of text: all that any snapshot or the history itself has missed */
-	size_t strands;
-	uint64_t least_bytes; /* of a new track or strand, while there are too many */
+	size_t strands; /* that have a series */
+	struct candidates candidates;
+	uint64_t least_priority; /* among the tracks, once there is no room for more */
 	void *index;
 	struct pool pool;
 };
@@ -91,6 +116,11 @@ uint64_t history_length_ns(const struct history *history);
 /* May return NULL. */
 const struct track *history_find(const struct history *history, enum store_kind kind,
 				 uint64_t store, const struct site *site);
+
+/* For what is not in @history yet. Both copy it. There may be no room for a store: then NULL. */
+struct store_track *history_new_store(struct history *history, const struct store *store);
+struct track *history_new_track(struct history *history, const struct store_track *home,
+				const struct tally *tally);
 
 /* Takes one snapshot and adds it. */
 enum status history_take(struct history *history, const struct scope *scope);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How history.c keeps its series, and its strands. */
+/* How a history keeps its series, and decides who gets one when there is not room for all. */
 #ifndef ARENACTL_WATCH_SERIES_H
 #define ARENACTL_WATCH_SERIES_H
 
@@ -11,14 +11,19 @@ void series_put(struct series *series, size_t point, uint64_t bytes, uint64_t ol
 /* Merges each two spans into one. */
 void series_halve(struct series *series);
 
-/* Adds the owners of @tally, which is NULL if the site is not in @store now. So may @store be. */
-void strands_add(struct history *history, struct track *track, const struct store *store,
-		 const struct tally *tally);
+/* What it has now, or else a part of what it once had. */
+uint64_t series_size(const struct series *series, bool ended);
 
-/* Frees those whose weight is at most @weight. */
-void strands_drop(struct history *history, struct track *track, uint64_t weight);
+/* Whether what has ended did so longer ago than it had lived. */
+bool series_is_stale(const struct history *history, const struct series *series);
 
-/* How much it is worth keeping: what it has now, or else a part of what it once had. */
-uint64_t series_weight(const struct series *series, bool ended);
+void highs_put(struct highs *highs, uint64_t bytes);
+void highs_begin_span(struct highs *highs);
+
+/* Whether about half of the recent spans, or more, brought a new high. */
+bool highs_are_steady(const struct highs *highs);
+
+/* How much something of @bytes deserves a series: what grows counts for far more than its size. */
+uint64_t priority_of(const struct highs *highs, uint64_t bytes);
 
 #endif

@@ -2,7 +2,7 @@
 #include <sys/param.h>
 
 #include "model/group.h"
-#include "watch/rules.h"
+#include "watch/spread.h"
 
 #define LEAST_PATIENCE_NS (3 * NS_PER_SECOND)
 
@@ -184,8 +184,10 @@ struct list judge(struct pool *pool, const struct history *history, const struct
 		verdict->full_bytes = bytes_when_full(history, verdict);
 		list_append(pool, &verdicts, verdict);
 	}
-	list_for_each(home, &history->stores)
+	list_for_each(home, &history->stores) {
+		judge_other_sites(pool, &trial, home, &verdicts);
 		forecast(home, &verdicts);
+	}
 	list_sort(&verdicts, gravest_first);
 	return verdicts;
 }
