@@ -8,7 +8,8 @@
  *
  * Every call is thread-safe, and none is async-signal-safe. After fork(), the child has the same
  * handles and pointers, holds what its parent held, and allocates as a client of its own. If the
- * module had no room for that, the fork still succeeds, and the child's calls fail with ENOTCONN.
+ * module had no room for that, the fork still succeeds, and the child says so on stderr. Its calls then
+ * fail with ENOTCONN, and a touch of a block raises SIGSEGV.
  *
  * A struct that starts with @size may grow at its end. Set @size to its sizeof, and zero the rest:
  * zero always means the default. Fields that this library does not know fail with E2BIG unless
@@ -57,8 +58,8 @@ int objarena_parse_time(const char *text, uint64_t *nanoseconds);
 
 /*
  * The first call that is given a site copies its text and sets @id. Later calls, in any thread and
- * on any arena, read nothing but @id, so keep the struct to make them cheap. To change a site, zero
- * @id again. Text that is too long is shortened, and a path keeps its end.
+ * on any arena, read nothing but @id, so keep the struct to make them cheap. To change a site, call
+ * objarena_forget_site(). Text that is too long is shortened, and a path keeps its end.
  *
  * @function, @tag, @stack: may be NULL. Without @tag, the calling thread's tag applies.
  * @stack: the frames above this one, innermost first, one a line.
@@ -73,6 +74,13 @@ struct objarena_site {
 	const char *tag;
 	const char *stack;
 };
+
+/*
+ * Zeroes @id, and lets the library free its copy of the text. Call it before a site that was made at
+ * run time is changed or freed, when no call is using it or a copy of it. Blocks and holds keep their
+ * site. NULL, and a site that was never used, are ignored.
+ */
+void objarena_forget_site(struct objarena_site *site);
 
 #define OBJARENA_SITE_INIT(file, line, function)                                           \
 	{                                                                                  \
@@ -122,12 +130,14 @@ enum objarena_when_full {
  * @id: opens the arena with this id, as in a ticket. The name must then be NULL.
  * @label: what reports call this client, in place of its command.
  *
- * The rest apply only if the call creates the arena.
+ * The rest are settings. If the arena exists, each that is given must be what the arena was made with
+ * or has now, or else the call fails with EEXIST. The environment applies only to a new arena.
  *
  * @budget: the most bytes that may be resident. By default $OBJARENA_BUDGET, or else half the
  *	smaller of RAM and the cgroup's limit.
  * @spill_dir: by default $OBJARENA_SPILL_DIR, or else /var/tmp. A directory that cannot take the
- *	spill file is an error if either named it; if /var/tmp cannot, the arena does not spill.
+ *	spill file is an error if either named it, or if @when_full or @spill_quota asks for spill.
+ *	Otherwise the arena is made without a spill file.
  * @spill_quota: by default, whatever leaves a tenth of the filesystem free.
  * @client_quota: the most that any one client may own, resident or spilled.
  * @mode: by default 0600.
@@ -216,7 +226,8 @@ int objarena_drop_inherited(struct objarena *arena);
 #define OBJARENA_ALLOC_ZERO (1u << 0)
 
 /*
- * @when_full: an enum objarena_when_full.
+ * @when_full: an enum objarena_when_full. OBJARENA_FULL_SPILL fails with EMEDIUMTYPE in an arena whose
+ *	default spill directory was unusable, even if it has room.
  * @timeout_ms: 0 waits as long as the arena is set to. Not to wait, use OBJARENA_FULL_FAIL.
  * @alignment: a power of two, up to 2 MiB.
  */

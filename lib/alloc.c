@@ -60,18 +60,18 @@ static int enter_site(struct small_request *request, struct objarena_site *site)
 	route = site ? find_route(heap, site) : NULL;
 	if (route) {
 		route->widen = route->bins->widen;
-		request->bins = route->bins;
+		request->bins = heap->last_used = route->bins;
 		return 0;
 	}
 	oa_read_unlock();
 
 	id = oa_site_resolve(site);
-	ledger_site = id < 0 ? id : oa_site_in_ledger(heap->arena, (uint32_t)id);
+	ledger_site = id < 0 ? id : oa_site_in_ledger(heap->arena);
 	if (ledger_site < 0)
 		return ledger_site;
 	oa_heap_enter(heap);
-	request->bins = oa_heap_route(heap, oa_site_cached_id(site), (uint32_t)id,
-				      (uint32_t)ledger_site);
+	request->bins = oa_heap_route(heap, oa_site_cached_id(site), (uint32_t)ledger_site);
+	heap->last_used = request->bins;
 	if (request->bins)
 		return 0;
 	oa_read_unlock();
@@ -112,6 +112,7 @@ static void *take_from_new_slab(struct objarena *arena, struct small_request *re
 		oa_arena_blocks_call(arena, OBJARENA_IOC_RELEASE, region, 1);
 		return oa_null(fail_for_bookkeeping(request->size));
 	}
+	slab->site_bins = request->bins;
 	slab->stack = &request->bins->stacks[request->size_class];
 	oa_heap_enter(request->heap);
 	oa_heap_add_slab(&request->bins->bins[request->size_class], slab);
@@ -283,6 +284,8 @@ void *objarena_alloc_with_at(struct objarena *arena, size_t size,
 	struct objarena_alloc_options ours;
 	int err = read_options(&ours, options);
 
+	if (!err && arena && ours.when_full == OBJARENA_FULL_SPILL)
+		err = oa_arena_check_spill(arena);
 	return err ? oa_null(err) : alloc_as_told(arena, size, site, &ours);
 }
 

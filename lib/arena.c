@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "error.h"
 #include "heap.h"
@@ -36,6 +37,8 @@ static int map(struct objarena *arena)
 {
 	void *table;
 
+	/* This is for children that skip the fork handlers. An older module does without. */
+	oa_device_command(arena->fd, OBJARENA_IOC_GUARD);
 	arena->writable = oa_device_map(arena->fd, arena->span, OA_MAP_WRITABLE);
 	if (!arena->writable)
 		return -errno;
@@ -61,6 +64,10 @@ static void detach_and_free(struct objarena *arena)
 		oa_device_unmap(arena->read_only, arena->span);
 	if (arena->writable)
 		oa_device_unmap(arena->writable, arena->span);
+	if (arena->anchor)
+		oa_device_unmap(arena->anchor, (size_t)getpagesize());
+	if (arena->spare_fd >= 0)
+		oa_device_close(arena->spare_fd);
 	oa_device_close(arena->fd);
 	free(arena->sites);
 	free(arena);
@@ -110,7 +117,7 @@ int oa_arena_new(int fd, struct objarena **handle)
 		oa_device_close(fd);
 		return oa_fail_because(-ENOMEM, "cannot open an arena");
 	}
-	*arena = (struct objarena){ .fd = fd };
+	*arena = (struct objarena){ .fd = fd, .spare_fd = -1 };
 	err = set_up(arena);
 	if (err) {
 		detach_and_free(arena);

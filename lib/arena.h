@@ -21,6 +21,7 @@ struct objarena {
 	uint64_t id;
 	int fd;
 
+	atomic_bool may_ask_for_spill; /* once that has been checked */
 	atomic_bool paused; /* set under the lock, with the gates of all its heaps */
 	_Atomic(struct oa_ledger_sites *) sites; /* RCU */
 	struct oa_bin frozen_bin;
@@ -36,7 +37,9 @@ struct objarena {
 
 	/* Under the lock of open.c. */
 	unsigned long opens;
-	int child_fd; /* during a fork */
+	int spare_fd; /* keeps a number free for @child_fd; may be negative */
+	int child_fd; /* during a fork; or -errno */
+	char *anchor; /* in a child: a page mapped from @fd, which keeps the client if that is closed */
 	bool lost; /* in a child that could not become a client */
 
 	char name[OA_ESCAPED_SIZE(OBJARENA_NAME_SIZE)]; /* escaped, for messages */
@@ -95,6 +98,9 @@ int oa_arena_new(int fd, struct objarena **handle);
 void oa_arena_free(struct objarena *arena);
 
 int oa_arena_info(struct objarena *arena, struct objarena_ioc_info *info);
+
+/* Refuses a call that asks to spill, in an arena that is meant to but has no spill file. */
+int oa_arena_check_spill(struct objarena *arena);
 
 /* Fails a call that was given NULL for its arena or queue, as after a failed open. */
 __attribute__((cold)) static inline int oa_fail_no_handle(const char *action)

@@ -6,6 +6,8 @@
 #include "size_class.h"
 #include "slab.h"
 
+struct oa_entry;
+
 struct oa_bin {
 	_Atomic(struct oa_slab *) returned; /* slabs to which other threads have returned slots */
 	struct oa_heap *heap; /* NULL in the arena's bin of frozen slabs */
@@ -16,6 +18,8 @@ struct oa_bin {
 struct oa_site_bins {
 	struct oa_slab *stacks[OA_NR_CLASSES]; /* the slabs that have a slot on their free list */
 	struct oa_site_bins *next;
+	struct oa_entry *site; /* of which they have a use */
+	bool has_frozen; /* set only during a sweep: some of their slabs are frozen */
 	uint32_t ledger_site;
 	uint32_t widen; /* OA_WIDEN or 0, for the classes of its new blocks */
 	_Alignas(OA_CACHE_LINE) struct oa_bin bins[OA_NR_CLASSES];

@@ -16,38 +16,48 @@ static const char *from_environment(const char *variable)
 	return value && *value ? value : NULL;
 }
 
-static int make_settings(const struct oa_opening *opening, struct objarena_ioc_settings *settings)
+struct objarena_ioc_settings oa_given_settings(const struct objarena_options *options)
 {
-	const struct objarena_options *options = &opening->options;
-	const char *text = options->budget ? NULL : from_environment("OBJARENA_BUDGET");
-	uint64_t budget = options->budget;
-
-	if (text && oa_parse_size(text, &budget))
-		return oa_fail(
-			-EINVAL,
-			"cannot create arena %s: OBJARENA_BUDGET is '%s', which is not a size (write it like 4G or 512MiB)",
-			opening->name, OA_ESCAPE(text));
-	*settings = (struct objarena_ioc_settings){
-		.size = sizeof(*settings),
-		.budget = budget,
+	struct objarena_ioc_settings settings = {
+		.size = sizeof(settings),
+		.budget = options->budget,
 		.spill_quota = options->spill_quota,
 		.client_quota = options->client_quota,
 		.wait_timeout_ms = options->timeout_ms,
 		.mode = options->mode,
 		.when_full = options->when_full,
 	};
-	if (budget || text)
-		settings->flags |= OBJARENA_IOC_SET_BUDGET;
+
+	if (options->budget)
+		settings.flags |= OBJARENA_IOC_SET_BUDGET;
 	if (options->spill_quota || (options->flags & OBJARENA_OPEN_NO_SPILL))
-		settings->flags |= OBJARENA_IOC_SET_SPILL_QUOTA;
+		settings.flags |= OBJARENA_IOC_SET_SPILL_QUOTA;
 	if (options->client_quota)
-		settings->flags |= OBJARENA_IOC_SET_CLIENT_QUOTA;
+		settings.flags |= OBJARENA_IOC_SET_CLIENT_QUOTA;
 	if (options->timeout_ms)
-		settings->flags |= OBJARENA_IOC_SET_WAIT_TIMEOUT;
+		settings.flags |= OBJARENA_IOC_SET_WAIT_TIMEOUT;
 	if (options->mode)
-		settings->flags |= OBJARENA_IOC_SET_MODE;
+		settings.flags |= OBJARENA_IOC_SET_MODE;
 	if (options->when_full)
-		settings->flags |= OBJARENA_IOC_SET_WHEN_FULL;
+		settings.flags |= OBJARENA_IOC_SET_WHEN_FULL;
+	return settings;
+}
+
+static int make_settings(const struct oa_opening *opening, struct objarena_ioc_settings *settings)
+{
+	const char *text = opening->options.budget ? NULL : from_environment("OBJARENA_BUDGET");
+	uint64_t budget;
+
+	*settings = oa_given_settings(&opening->options);
+	if (!text)
+		return 0;
+	if (oa_parse_size(text, &budget))
+		return oa_fail(
+			-EINVAL,
+			"cannot create arena %s: OBJARENA_BUDGET is '%s', which is not a size (write it like 4G or 512MiB)",
+			opening->name, OA_ESCAPE(text));
+	settings->budget = budget;
+	settings->flags |= OBJARENA_IOC_SET_BUDGET;
 	return 0;
 }
 
@@ -103,6 +113,13 @@ int oa_create(const struct oa_opening *opening)
 			return oa_fail(result, "cannot create arena %s: %s", opening->name,
 				       oa_spill_file_explain(reason, sizeof(reason), named,
 							     -result));
+		if (settings.when_full == OBJARENA_IOC_FULL_SPILL || settings.spill_quota)
+			return oa_fail(
+				result,
+				"cannot create arena %s, which is to spill: %s; name the directory in the option spill_dir, or in OBJARENA_SPILL_DIR",
+				opening->name,
+				oa_spill_file_explain(reason, sizeof(reason), OA_DEFAULT_SPILL_DIR,
+						      -result));
 		result = call_create(opening, settings, -1);
 	}
 	return explain_creation(opening, settings.budget, result);

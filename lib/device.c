@@ -22,6 +22,13 @@ void oa_device_close(int fd)
 	close(fd);
 }
 
+int oa_device_dup(int fd)
+{
+	int copy = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+	return copy < 0 ? -errno : copy;
+}
+
 int oa_device_call(int fd, unsigned int command, void *argument)
 {
 	int result = ioctl(fd, command, argument);

@@ -11,6 +11,7 @@
 /* Each int result is -errno on failure. */
 int oa_device_open(void);
 void oa_device_close(int fd);
+int oa_device_dup(int fd);
 int oa_device_call(int fd, unsigned int command, void *argument);
 
 /* The limit behind the calling thread's last -EUSERS. */

@@ -3,7 +3,12 @@
 #ifndef OA_FORK_H
 #define OA_FORK_H
 
+struct objarena;
+
 /* Installs the fork handlers, once. Call it before anything that can take the lock. */
 int oa_fork_watch(void);
+
+/* Sets a descriptor aside for a fork that finds none free, if it can. Under the lock of open.c. */
+void oa_fork_reserve_descriptor(struct objarena *arena);
 
 #endif

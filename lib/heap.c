@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "arena.h"
+#include "intern.h"
 #include "janitor.h"
 #include "mail.h"
 
@@ -128,16 +129,21 @@ static struct oa_site_bins *new_site_bins(struct oa_heap *heap, uint32_t ledger_
 
 	if (!site)
 		return NULL;
-	*site = (struct oa_site_bins){ .next = heap->sites, .ledger_site = ledger_site };
+	*site = (struct oa_site_bins){
+		.next = heap->sites,
+		.site = oa_thread.site,
+		.ledger_site = ledger_site,
+	};
+	site->site->uses++;
 	for (unsigned int i = 0; i < OA_NR_CLASSES; i++)
 		site->bins[i].heap = heap;
 	heap->sites = site;
 	return site;
 }
 
-struct oa_site_bins *oa_heap_route(struct oa_heap *heap, uint32_t id, uint32_t resolved_id,
-				   uint32_t ledger_site)
+struct oa_site_bins *oa_heap_route(struct oa_heap *heap, uint32_t id, uint32_t ledger_site)
 {
+	uint32_t resolved_id = oa_thread.site->id;
 	struct oa_route *resolved;
 
 	if (!make_room_for_route(heap, id > resolved_id ? id : resolved_id))
@@ -151,6 +157,41 @@ struct oa_site_bins *oa_heap_route(struct oa_heap *heap, uint32_t id, uint32_t r
 		heap->routes[id].tag = oa_thread.tag;
 	}
 	return resolved->own;
+}
+
+static bool has_slabs(const struct oa_site_bins *site)
+{
+	for (unsigned int i = 0; i < OA_NR_CLASSES; i++)
+		if (site->bins[i].bytes)
+			return true;
+	return site->has_frozen;
+}
+
+static void free_site_bins(struct oa_heap *heap, struct oa_site_bins **link)
+{
+	struct oa_site_bins *site = *link;
+
+	*link = site->next;
+	heap->routes[site->site->id].own = NULL;
+	site->site->uses--;
+	free(site);
+}
+
+void oa_heap_free_empty_bins(struct oa_heap *heap)
+{
+	struct oa_site_bins **link = &heap->sites, *site;
+
+	/* Even a route to bins that stay may be from an id that is about to name another site. */
+	for (uint32_t id = 0; id < heap->nr_routes; id++)
+		heap->routes[id].tag = OA_NO_ROUTE;
+	while ((site = *link)) {
+		if (site == heap->last_used || has_slabs(site)) {
+			site->has_frozen = false;
+			link = &site->next;
+		} else {
+			free_site_bins(heap, link);
+		}
+	}
 }
 
 void oa_heap_add_slab(struct oa_bin *bin, struct oa_slab *slab)
@@ -215,14 +256,10 @@ void oa_heap_give_back(struct oa_heap *heap, enum oa_tidy which)
 
 void oa_heap_close(struct oa_heap *heap, struct cds_list_head *retired)
 {
-	struct oa_site_bins *site;
-
 	cds_list_splice(&heap->slabs, retired);
 	cds_list_del(&heap->node);
-	while ((site = heap->sites)) {
-		heap->sites = site->next;
-		free(site);
-	}
+	while (heap->sites)
+		free_site_bins(heap, &heap->sites);
 	free(heap->routes);
 	oa_mail_discard(heap);
 	if (!heap->thread) {

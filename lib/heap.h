@@ -23,12 +23,12 @@ enum oa_gate {
 /* Indexed by the process's site ids. */
 struct oa_route {
 	struct oa_site_bins *bins; /* where the site's blocks go under @tag */
-	uint32_t tag; /* OA_NO_ROUTE until @bins is set */
+	uint64_t tag; /* OA_NO_ROUTE until @bins is set */
 	uint32_t widen; /* a copy of @bins->widen, which the slow path refreshes */
 	struct oa_site_bins *own; /* the bins that belong to this very id */
 };
 
-#define OA_NO_ROUTE UINT32_MAX
+#define OA_NO_ROUTE UINT64_MAX
 
 #define OA_NR_OUTBOXES 16
 
@@ -41,6 +41,8 @@ struct oa_heap {
 	uint32_t nr_routes;
 	int64_t credit; /* bytes that may yet be freed before empty slabs are looked for */
 	struct oa_site_bins *sites;
+	struct oa_site_bins
+		*last_used; /* by the slow path, which may be about to give them a slab */
 	struct cds_list_head slabs;
 	struct oa_batch *outboxes[OA_NR_OUTBOXES]; /* by the number of the heap they are for */
 
@@ -89,11 +91,13 @@ struct oa_heap *oa_heap_get(struct objarena *arena);
 void oa_heap_enter(struct oa_heap *heap);
 
 /*
- * Sends blocks of the site @id to the bins of @resolved_id, for as long as the thread keeps its
- * tag. In a section. NULL for want of memory.
+ * Sends blocks of the site @id to the bins of the site that it resolved to, for as long as the thread
+ * keeps its tag. In a section. NULL for want of memory.
  */
-struct oa_site_bins *oa_heap_route(struct oa_heap *heap, uint32_t id, uint32_t resolved_id,
-				   uint32_t ledger_site);
+struct oa_site_bins *oa_heap_route(struct oa_heap *heap, uint32_t id, uint32_t ledger_site);
+
+/* Frees the bins of the sites that have no slab, and ends every route. With the heap paused. */
+void oa_heap_free_empty_bins(struct oa_heap *heap);
 
 /* Makes @slab, whose @stack is set, one of @bin's. */
 void oa_heap_add_slab(struct oa_bin *bin, struct oa_slab *slab);

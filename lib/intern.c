@@ -4,16 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sync.h"
-
 #define FIRST_CAPACITY 64
-
-struct entry {
-	uint32_t id;
-	uint32_t hash;
-	size_t length;
-	char bytes[];
-};
 
 /*
  * Entries are added in place under the lock, and a full table is replaced through RCU. @slots is an
@@ -21,11 +12,12 @@ struct entry {
  */
 struct table {
 	uint32_t capacity;
-	_Atomic(struct entry *) slots[];
+	_Atomic(struct oa_entry *) slots[];
 };
 
 static _Atomic(struct table *) current_table;
-static uint32_t last_id;
+static atomic_bool paused;
+static uint32_t next_id = 1; /* none below it is free */
 
 static uint32_t hash_bytes(const char *bytes, size_t length)
 {
@@ -42,26 +34,26 @@ static uint32_t hash_bytes(const char *bytes, size_t length)
 	return (uint32_t)((hash ^ word) * odd >> 32);
 }
 
-static _Atomic(struct entry *) *bucket(struct table *table, uint32_t probe)
+static _Atomic(struct oa_entry *) *bucket(struct table *table, uint32_t probe)
 {
 	return &table->slots[table->capacity + (probe & (2 * table->capacity - 1))];
 }
 
-static uint32_t find(const void *bytes, size_t length, uint32_t hash)
+static struct oa_entry *find(const void *bytes, size_t length, uint32_t hash)
 {
 	struct table *table = oa_load_acquire(&current_table);
-	const struct entry *entry;
+	struct oa_entry *entry;
 
 	if (!table)
-		return 0;
+		return NULL;
 	for (uint32_t probe = hash; (entry = oa_load_acquire(bucket(table, probe))); probe++)
 		if (entry->hash == hash && entry->length == length &&
 		    !memcmp(entry->bytes, bytes, length))
-			return entry->id;
-	return 0;
+			return entry;
+	return NULL;
 }
 
-static void place(struct table *table, struct entry *entry)
+static void place(struct table *table, struct oa_entry *entry)
 {
 	uint32_t probe = entry->hash;
 
@@ -76,13 +68,15 @@ static struct table *table_with_room(void)
 	struct table *old = oa_load_relaxed(&current_table), *table;
 	uint32_t capacity = old ? 2 * old->capacity : FIRST_CAPACITY;
 
-	if (old && last_id + 1 < old->capacity)
+	while (old && next_id < old->capacity && oa_load_relaxed(&old->slots[next_id]))
+		next_id++;
+	if (old && next_id < old->capacity)
 		return old;
 	table = calloc(1, sizeof(*table) + 3 * sizeof(*table->slots) * capacity);
 	if (!table)
 		return NULL;
 	table->capacity = capacity;
-	for (uint32_t id = 1; old && id <= last_id; id++)
+	for (uint32_t id = 1; old && id < old->capacity; id++)
 		place(table, oa_load_relaxed(&old->slots[id]));
 	oa_store_release(&current_table, table);
 	if (old) {
@@ -92,46 +86,94 @@ static struct table *table_with_room(void)
 	return table;
 }
 
-static uint32_t add(const void *bytes, size_t length, uint32_t hash)
+static struct oa_entry *add(const void *bytes, size_t length, uint32_t hash)
 {
 	struct table *table = table_with_room();
-	struct entry *entry = table ? malloc(sizeof(*entry) + length) : NULL;
+	struct oa_entry *entry = table ? malloc(sizeof(*entry) + length) : NULL;
 
 	if (!entry)
-		return 0;
-	*entry = (struct entry){ .id = ++last_id, .hash = hash, .length = length };
+		return NULL;
+	*entry = (struct oa_entry){ .id = next_id, .hash = hash, .length = (uint32_t)length };
 	memcpy(entry->bytes, bytes, length);
 	place(table, entry);
-	return last_id;
+	return entry;
 }
 
-uint32_t oa_intern(const void *bytes, size_t length)
+static void enter_table(void)
 {
-	uint32_t hash = hash_bytes(bytes, length), id;
+	for (oa_read_lock(); oa_unlikely(oa_load_acquire(&paused)); oa_read_lock()) {
+		oa_read_unlock();
+		oa_wait_for_lock();
+	}
+}
 
-	oa_read_lock();
-	id = find(bytes, length, hash);
+struct oa_entry *oa_intern(const void *bytes, size_t length)
+{
+	uint32_t hash = hash_bytes(bytes, length);
+	struct oa_entry *entry;
+
+	enter_table();
+	entry = find(bytes, length, hash);
+	if (entry)
+		entry->uses++;
 	oa_read_unlock();
-	if (id)
-		return id;
+	if (entry)
+		return entry;
 
 	oa_lock();
-	id = find(bytes, length, hash);
-	if (!id)
-		id = add(bytes, length, hash);
+	entry = find(bytes, length, hash) ?: add(bytes, length, hash);
+	if (entry)
+		entry->uses++;
 	oa_unlock();
-	return id;
+	return entry;
 }
 
-const void *oa_interned(uint32_t id)
+struct oa_entry *oa_interned(uint32_t id)
 {
-	const struct entry *entry = NULL;
+	struct oa_entry *entry = NULL;
 	struct table *table;
 
-	oa_read_lock();
+	enter_table();
 	table = oa_load_acquire(&current_table);
 	if (table && id < table->capacity)
 		entry = oa_load_acquire(&table->slots[id]);
 	oa_read_unlock();
-	return entry ? entry->bytes : NULL;
+	return entry;
+}
+
+void oa_intern_use(struct oa_entry *entry)
+{
+	enter_table();
+	entry->uses++;
+	oa_read_unlock();
+}
+
+void oa_intern_pause(void)
+{
+	paused = true;
+	oa_synchronize();
+}
+
+size_t oa_intern_filter(bool (*keep)(struct oa_entry *entry))
+{
+	struct table *table = oa_load_relaxed(&current_table);
+	uint32_t capacity = table ? table->capacity : 0;
+	size_t left = 0;
+
+	for (uint32_t probe = 0; probe < 2 * capacity; probe++)
+		oa_store_relaxed(bucket(table, probe), NULL);
+	for (uint32_t id = 1; id < capacity; id++) {
+		struct oa_entry *entry = oa_load_relaxed(&table->slots[id]);
+
+		if (entry && keep(entry)) {
+			place(table, entry);
+			left++;
+		} else {
+			oa_store_relaxed(&table->slots[id], NULL);
+			free(entry);
+		}
+	}
+	next_id = 1;
+	paused = false;
+	return left;
 }

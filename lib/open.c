@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "arena.h"
+#include "conflict.h"
 #include "create.h"
 #include "error.h"
 #include "fork.h"
@@ -56,6 +57,25 @@ static struct objarena *already_open(uint64_t id)
 	return NULL;
 }
 
+static int check_settings(const struct oa_opening *opening,
+			  const struct objarena_ioc_address *address)
+{
+	struct objarena_ioc_settings given = oa_given_settings(&opening->options);
+	char conflicts[OA_CONFLICT_SIZE];
+	int result = oa_find_conflicts(conflicts, opening->device, address, &given,
+				       opening->options.spill_dir);
+
+	if (result > 0)
+		return oa_fail(
+			-EEXIST,
+			"cannot open arena %s: it exists, and %s (leave out what differs, choose another name, or change the arena with 'arenactl set')",
+			opening->name, conflicts);
+	if (result == -ESTALE || result == -ENOENT)
+		return -EAGAIN;
+	/* An older module cannot tell. */
+	return !result || result == -ENOTTY ? 0 : oa_refuse_open_because(opening, result);
+}
+
 static int attach_or_create(const struct oa_opening *opening, struct objarena **arena)
 {
 	struct objarena_ioc_address address = opening->address;
@@ -73,6 +93,9 @@ static int attach_or_create(const struct oa_opening *opening, struct objarena **
 			opening, -EEXIST,
 			"it exists already (choose another name, or 'arenactl destroy' it)");
 	} else {
+		result = check_settings(opening, &address);
+		if (result)
+			return result;
 		*arena = already_open(address.id);
 		if (*arena)
 			return 0;
@@ -100,9 +123,11 @@ static int open_locked(struct oa_opening *opening, struct objarena **arena)
 		return oa_refuse_open(
 			opening, -EACCES,
 			"it exists, but its mode hides it from you (try 'arenactl set --mode')");
-	if (!err)
-		(*arena)->opens++;
-	return err;
+	if (err)
+		return err;
+	(*arena)->opens++;
+	oa_fork_reserve_descriptor(*arena);
+	return 0;
 }
 
 struct objarena *objarena_open(const char *name, const struct objarena_options *options)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Reading an open arena's totals, and setting its quotas and this client's label. */
+/* Reading an open arena's totals and settings, and setting its quotas and this client's label. */
 #include "arena.h"
+#include "conflict.h"
 #include "error.h"
 #include "sized.h"
 
@@ -30,6 +31,29 @@ int objarena_get_info(struct objarena *arena, struct objarena_info *info)
 	err = oa_sized_write(info, &ours, sizeof(ours),
 			     OA_SIZE_THROUGH(struct objarena_info, name));
 	return err ? oa_fail_because(err, "cannot read the arena's totals") : 0;
+}
+
+int oa_arena_check_spill(struct objarena *arena)
+{
+	struct objarena_ioc_values now;
+	int err, device;
+
+	if (oa_load_relaxed(&arena->may_ask_for_spill))
+		return 0;
+	err = device = oa_device_open();
+	if (device >= 0) {
+		err = oa_get_settings(device, &(struct objarena_ioc_address){ .id = arena->id }, 0,
+				      &now);
+		oa_device_close(device);
+	}
+	if (!err && !now.has_spill_file && now.spill_quota)
+		return oa_fail(
+			-EMEDIUMTYPE,
+			"cannot allocate with spill in arena '%s': it has no spill file, since the default directory could not take one (give it one on ext4 or XFS with 'arenactl set --spill-dir', or set OBJARENA_SPILL_DIR before it is made)",
+			arena->name);
+	/* An arena never loses its file. If the module could not be asked, it refuses when full. */
+	oa_store_relaxed(&arena->may_ask_for_spill, true);
+	return 0;
 }
 
 int objarena_set_label(struct objarena *arena, const char *label)

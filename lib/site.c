@@ -6,24 +6,15 @@
 
 #include "arena.h"
 #include "error.h"
-#include "fork.h"
 #include "intern.h"
 #include "sized.h"
+#include "sweep.h"
+#include "tag.h"
 #include "text.h"
 #include "thread.h"
 
-#define TAG_STACK_STEP 16
-
-/* What is interned. Each starts with its kind. */
-enum kind {
-	KIND_SITE,
-	KIND_TAG,
-	KIND_TAGGED_SITE
-};
-
 /* @text is the tag, file, function and stack, each with its NUL, and is interned that far. */
 struct site_key {
-	uint32_t kind;
 	uint32_t flags;
 	uint32_t line;
 	char text[];
@@ -32,15 +23,9 @@ struct site_key {
 #define SITE_TEXT_SIZE \
 	(OBJARENA_TAG_SIZE + OBJARENA_FILE_SIZE + OBJARENA_FUNCTION_SIZE + OBJARENA_STACK_SIZE)
 
-struct tag_key {
-	uint32_t kind;
-	char text[OBJARENA_TAG_SIZE];
-};
-
-struct tagged_site_key {
-	uint32_t kind;
-	uint32_t site;
-	uint32_t tag;
+union site_buffer {
+	struct site_key key;
+	char room[sizeof(struct site_key) + SITE_TEXT_SIZE];
 };
 
 /* An arena's ids by the process's, or 0. Replaced through RCU when it grows. */
@@ -49,11 +34,28 @@ struct oa_ledger_sites {
 	_Atomic uint32_t ids[];
 };
 
-static int intern(const void *key, size_t length)
+static const struct site_key *key_of(const struct oa_entry *site)
 {
-	uint32_t id = oa_intern(key, length);
+	return (const void *)site->bytes;
+}
 
-	return id ? (int)id : oa_fail_because(-ENOMEM, "cannot record a site or tag");
+/* Takes over a use of @site. */
+static int set_threads_site(struct oa_entry *site)
+{
+	if (oa_thread.site)
+		oa_thread.site->uses--;
+	else
+		oa_thread_watch_exit();
+	oa_thread.site = site;
+	return (int)site->id;
+}
+
+/* @end is that of the text in @buffer. */
+static int intern(const union site_buffer *buffer, const char *end)
+{
+	struct oa_entry *site = oa_intern(buffer, (size_t)(end - buffer->room));
+
+	return site ? set_threads_site(site) : oa_fail_because(-ENOMEM, "cannot record a site");
 }
 
 static char *after(const char *text)
@@ -84,19 +86,16 @@ static int check_site(const struct objarena_site *site)
 
 static int intern_site(struct objarena_site *site)
 {
-	union {
-		struct site_key key;
-		char room[sizeof(struct site_key) + SITE_TEXT_SIZE];
-	} buffer;
+	union site_buffer buffer;
 	char *text = buffer.room + offsetof(struct site_key, text);
 	int id = check_site(site);
+	uint32_t none = 0;
 
 	if (id)
 		return oa_fail_because(id, "cannot record a site");
 	if (!site->file || !*site->file)
 		return oa_fail(-EINVAL, "cannot record a site: it has no file (name one)");
 
-	buffer.key.kind = KIND_SITE;
 	buffer.key.flags = site->flags & OBJARENA_SITE_NOT_USER ? OBJARENA_IOC_SITE_NOT_USER : 0;
 	buffer.key.line = site->line <= UINT32_MAX ? (uint32_t)site->line : 0;
 	oa_copy_name(text, OBJARENA_TAG_SIZE, site->tag);
@@ -107,16 +106,29 @@ static int intern_site(struct objarena_site *site)
 	text = after(text);
 	copy_stack(text, site->stack);
 
-	id = intern(&buffer, (size_t)(after(text) - buffer.room));
-	if (id > 0)
-		__atomic_store_n(&site->id, (uint32_t)id, __ATOMIC_RELEASE);
+	id = intern(&buffer, after(text));
+	if (id > 0 && __atomic_compare_exchange_n(&site->id, &none, (uint32_t)id, false,
+						  __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+		oa_thread.site->names++;
 	return id;
+}
+
+/* The result is the very site that would have the tag as its own, as it is in the ledger. */
+static int intern_with_threads_tag(const struct oa_entry *untagged)
+{
+	const char *file = after(key_of(untagged)->text);
+	union site_buffer buffer;
+	char *text = buffer.room + offsetof(struct site_key, text);
+
+	buffer.key = *key_of(untagged);
+	text = stpcpy(text, oa_current_tag()) + 1;
+	return intern(&buffer,
+		      mempcpy(text, file, (size_t)(untagged->bytes + untagged->length - file)));
 }
 
 int oa_site_resolve(struct objarena_site *site)
 {
-	struct tagged_site_key tagged = { .kind = KIND_TAGGED_SITE, .tag = oa_thread.tag };
-	const struct site_key *key;
+	struct oa_entry *entry;
 
 	if (!site)
 		return oa_fail(-EINVAL, "cannot record a site: it is NULL (pass OBJARENA_HERE)");
@@ -127,21 +139,30 @@ int oa_site_resolve(struct objarena_site *site)
 			return id;
 	}
 
-	tagged.site = oa_site_cached_id(site);
-	key = oa_interned(tagged.site);
-	if (!key || key->kind != KIND_SITE)
+	entry = oa_interned(oa_site_cached_id(site));
+	if (!entry)
 		return oa_fail(
 			-EINVAL,
 			"cannot record a site: its id was not set by this process (zero it)");
-	return tagged.tag && !*key->text ? intern(&tagged, sizeof(tagged)) : (int)tagged.site;
+	if (oa_thread.tag && !*key_of(entry)->text)
+		return intern_with_threads_tag(entry);
+	if (entry == oa_thread.site)
+		return (int)entry->id;
+	oa_intern_use(entry);
+	return set_threads_site(entry);
 }
 
-static int tell_ledger(struct objarena *arena, uint32_t id)
+void objarena_forget_site(struct objarena_site *site)
 {
-	const struct tagged_site_key *tagged = oa_interned(id);
-	bool is_tagged = tagged->kind == KIND_TAGGED_SITE;
-	const struct site_key *key = oa_interned(is_tagged ? tagged->site : id);
-	const struct tag_key *tag = is_tagged ? oa_interned(tagged->tag) : NULL;
+	uint32_t id = site ? __atomic_exchange_n(&site->id, 0, __ATOMIC_ACQUIRE) : 0;
+	struct oa_entry *entry = id ? oa_interned(id) : NULL;
+
+	if (entry)
+		entry->names--;
+}
+
+static int tell_ledger(struct objarena *arena, const struct site_key *key)
+{
 	const char *file = after(key->text), *function = after(file), *stack = after(function);
 	struct objarena_ioc_site call = {
 		.size = sizeof(call),
@@ -154,54 +175,73 @@ static int tell_ledger(struct objarena *arena, uint32_t id)
 
 	oa_copy_path(call.file, sizeof(call.file), file);
 	oa_copy_name(call.function, sizeof(call.function), function);
-	oa_copy_name(call.tag, sizeof(call.tag), tag ? tag->text : key->text);
+	oa_copy_name(call.tag, sizeof(call.tag), key->text);
 	err = oa_device_call(arena->fd, OBJARENA_IOC_SITE, &call);
-	if (err < 0)
-		return oa_fail_because(err, "cannot record the site %s:%u", OA_ESCAPE(file),
-				       key->line);
-	return (int)call.id;
+	return err < 0 ? err : (int)call.id;
 }
 
-/* Without memory for a larger cache, the site is just told to the ledger again. */
-static void cache_ledger_id(struct objarena *arena, uint32_t id, uint32_t ledger_id)
+/* NULL for want of memory. */
+static struct oa_ledger_sites *ledger_sites_with_room(struct objarena *arena, uint32_t id)
 {
-	struct oa_ledger_sites *old = oa_load_relaxed(&arena->sites), *sites = old;
+	struct oa_ledger_sites *old = oa_load_relaxed(&arena->sites), *sites;
+	uint32_t count = 2 * id + 256;
 
-	if (!old || id >= old->count) {
-		uint32_t count = 2 * id + 256;
+	if (old && id < old->count)
+		return old;
+	sites = calloc(1, sizeof(*sites) + count * sizeof(*sites->ids));
+	if (!sites)
+		return NULL;
+	sites->count = count;
+	for (uint32_t i = 0; old && i < old->count; i++)
+		oa_store_relaxed(&sites->ids[i], oa_load_relaxed(&old->ids[i]));
+	oa_store_release(&arena->sites, sites);
+	if (old)
+		oa_synchronize();
+	free(old);
+	return sites;
+}
 
-		sites = calloc(1, sizeof(*sites) + count * sizeof(*sites->ids));
-		if (!sites)
-			return;
-		sites->count = count;
-		for (uint32_t i = 0; old && i < old->count; i++)
-			oa_store_relaxed(&sites->ids[i], oa_load_relaxed(&old->ids[i]));
-		oa_store_release(&arena->sites, sites);
-		if (old)
-			oa_synchronize();
-		free(old);
+/* Under the lock, so that a fork cannot inherit an id that its client was never given. */
+static int add_to_ledger(struct objarena *arena, struct oa_entry *site)
+{
+	struct oa_ledger_sites *sites = ledger_sites_with_room(arena, site->id);
+	const struct site_key *key = key_of(site);
+	int ledger_id;
+
+	oa_sweep_sites_if_due();
+	ledger_id = sites ? tell_ledger(arena, key) : -ENOMEM;
+	if (ledger_id == -EUSERS) {
+		oa_sweep_sites();
+		ledger_id = tell_ledger(arena, key);
 	}
-	oa_store_relaxed(&sites->ids[id], ledger_id);
+	if (ledger_id < 0)
+		return oa_fail_because(ledger_id, "cannot record the site %s:%u",
+				       OA_ESCAPE(after(key->text)), key->line);
+	site->came_back = site->was_forgotten;
+	oa_store_relaxed(&sites->ids[site->id], (uint32_t)ledger_id);
+	return ledger_id;
 }
 
-int oa_site_in_ledger(struct objarena *arena, uint32_t id)
+/* 0 if the ledger does not know @site. In a section, or under the lock. */
+static uint32_t known_ledger_id(struct objarena *arena, const struct oa_entry *site)
 {
-	struct oa_ledger_sites *sites;
-	int ledger_id = 0;
+	struct oa_ledger_sites *sites = oa_load_acquire(&arena->sites);
+
+	return sites && site->id < sites->count ? oa_load_relaxed(&sites->ids[site->id]) : 0;
+}
+
+int oa_site_in_ledger(struct objarena *arena)
+{
+	int ledger_id;
 
 	oa_read_lock();
-	sites = oa_load_acquire(&arena->sites);
-	if (sites && id < sites->count)
-		ledger_id = (int)oa_load_relaxed(&sites->ids[id]);
+	ledger_id = (int)known_ledger_id(arena, oa_thread.site);
 	oa_read_unlock();
 	if (ledger_id)
 		return ledger_id;
 
-	/* Under the lock, so that a fork cannot inherit an id that its client was never given. */
 	oa_lock();
-	ledger_id = tell_ledger(arena, id);
-	if (ledger_id > 0)
-		cache_ledger_id(arena, id, (uint32_t)ledger_id);
+	ledger_id = add_to_ledger(arena, oa_thread.site);
 	oa_unlock();
 	return ledger_id;
 }
@@ -210,43 +250,20 @@ int oa_site_record(struct objarena *arena, struct objarena_site *site)
 {
 	int id = oa_site_resolve(site);
 
-	return id < 0 ? id : oa_site_in_ledger(arena, (uint32_t)id);
+	return id < 0 ? id : oa_site_in_ledger(arena);
 }
 
-int objarena_push_tag(const char *tag)
+bool oa_site_forget_in_ledger(struct objarena *arena, const struct oa_entry *site)
 {
-	struct oa_thread *thread = &oa_thread;
-	struct tag_key key = { .kind = KIND_TAG };
-	int id = oa_fork_watch();
+	struct objarena_ioc_forget_site call = {
+		.size = sizeof(call),
+		.id = known_ledger_id(arena, site),
+	};
 
-	if (!id && tag && *tag) {
-		oa_copy_name(key.text, sizeof(key.text), tag);
-		id = intern(&key, sizeof(key));
-	}
-	if (id < 0)
-		return id;
-
-	if (thread->nr_outer_tags % TAG_STACK_STEP == 0) {
-		uint32_t *tags = reallocarray(thread->outer_tags,
-					      thread->nr_outer_tags + TAG_STACK_STEP,
-					      sizeof(*tags));
-
-		if (!tags)
-			return oa_fail_because(-ENOMEM, "cannot push a tag");
-		thread->outer_tags = tags;
-		oa_thread_watch_exit();
-	}
-	thread->outer_tags[thread->nr_outer_tags++] = thread->tag;
-	thread->tag = (uint32_t)id;
-	return 0;
-}
-
-int objarena_pop_tag(void)
-{
-	if (!oa_thread.nr_outer_tags)
-		return oa_fail(
-			-ENOENT,
-			"cannot pop a tag: this thread has none (pair each pop with a push)");
-	oa_thread.tag = oa_thread.outer_tags[--oa_thread.nr_outer_tags];
-	return 0;
+	if (!call.id)
+		return false;
+	/* An older module keeps the site, and gives the same id for it again. */
+	oa_device_call(arena->fd, OBJARENA_IOC_FORGET_SITE, &call);
+	oa_store_relaxed(&oa_load_relaxed(&arena->sites)->ids[site->id], 0);
+	return true;
 }

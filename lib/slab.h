@@ -17,6 +17,7 @@
 struct objarena;
 struct oa_bin;
 struct oa_heap;
+struct oa_site_bins;
 
 /* A slot's state is a kind in two bits, and a value in the rest. */
 #define OA_SLOT_VALUE 0x3fff
@@ -43,6 +44,7 @@ struct oa_slab {
 	struct oa_bin *bin;
 	struct oa_slab *next_returned;
 	struct oa_bin *home; /* where it goes when it thaws; NULL if it was inherited */
+	struct oa_site_bins *site_bins; /* those that @home is among */
 	uint32_t length;
 	uint16_t nr_slots;
 	uint16_t taken_when_seen; /* at the last search for unused slabs */

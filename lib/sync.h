@@ -87,4 +87,12 @@ static inline void oa_quick_read_unlock(struct urcu_bp_reader *reader)
 /* Waits for every read section that has begun. */
 void oa_synchronize(void);
 
+/* For the destructor of the thread's key. Returns false if that must run once more. */
+bool oa_sync_thread_exits(void);
+
+/* These go around a fork, under the lock. Signals are blocked between them. */
+void oa_sync_before_fork(void);
+void oa_sync_after_fork_in_parent(void);
+void oa_sync_after_fork_in_child(void);
+
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "heap.h"
+#include "intern.h"
 #include "reclaim.h"
 
 __thread struct oa_thread oa_thread = { .heap = &oa_no_heap };
@@ -19,9 +20,13 @@ static void thread_exits(void *self)
 
 	if (thread->heaps)
 		oa_reclaim_at_thread_exit();
-	free(thread->outer_tags);
+	if (thread->site)
+		thread->site->uses--;
+	free(thread->tags);
 	free(thread->last_error);
 	*thread = (struct oa_thread){ .heap = &oa_no_heap };
+	if (!oa_sync_thread_exits())
+		oa_thread_watch_exit();
 }
 
 static void create_exit_key(void)
@@ -29,10 +34,9 @@ static void create_exit_key(void)
 	have_exit_key = !pthread_key_create(&exit_key, thread_exits);
 }
 
-void oa_thread_watch_exit(void)
+bool oa_thread_watch_exit(void)
 {
 	/* Without a key the thread merely looks quiet, and its empty slabs still go back. */
 	pthread_once(&key_once, create_exit_key);
-	if (have_exit_key)
-		pthread_setspecific(exit_key, &oa_thread);
+	return have_exit_key && !pthread_setspecific(exit_key, &oa_thread);
 }

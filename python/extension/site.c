@@ -111,7 +111,10 @@ PyObject *native_set_scope_getter(PyObject *Py_UNUSED(module), PyObject *getter)
 
 static void free_site(PyObject *capsule)
 {
-	PyMem_Free(PyCapsule_GetPointer(capsule, CAPSULE_NAME));
+	struct objarena_site *site = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+
+	objarena_forget_site(site);
+	PyMem_Free(site);
 	Py_XDECREF((PyObject *)PyCapsule_GetContext(capsule));
 }
 

@@ -93,6 +93,28 @@ FORK_TEST(the_parent_reuses_its_slab_once_the_child_is_gone)
 	batch_release(&second);
 }
 
+FORK_TEST(a_frozen_slab_finds_its_site_again_after_others_have_ended)
+{
+	struct batch first = batch_alloc(1, SMALL), second;
+	pid_t child;
+
+	CLOSING_CHILD(child)
+		WAIT_UNTIL(*stage);
+	for (unsigned int line = 0; line < 600; line++) {
+		struct objarena_site site = OBJARENA_SITE_INIT("a.py", line, NULL);
+
+		OK(objarena_release(arena, MUST(objarena_alloc_at(arena, SMALL, &site))));
+		objarena_forget_site(&site);
+	}
+	*stage = 1;
+	child_join(child);
+	OK(objarena_trim(arena));
+	second = batch_alloc(1, SMALL);
+	ck_assert_int_eq(record_of(second.blocks[0]).offset, record_of(first.blocks[0]).offset);
+	batch_release(&first);
+	batch_release(&second);
+}
+
 FORK_TEST(a_ticket_for_an_inherited_slot_outlives_the_child)
 {
 	struct objarena_ticket *ticket = shared_memory(sizeof(*ticket));

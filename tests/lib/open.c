@@ -13,7 +13,8 @@ ARENA_TEST(every_way_to_name_an_arena_gives_one_counted_handle)
 	ck_assert_ptr_eq(objarena_open(case_name(), NULL), arena);
 	ck_assert_ptr_eq(objarena_open(by_uid, NULL), arena);
 	ck_assert_ptr_eq(OPEN(NULL, .id = id_of(arena)), arena);
-	ck_assert_ptr_eq(OPEN(case_name(), .flags = OBJARENA_OPEN_EXISTING, .budget = MIB), arena);
+	ck_assert_ptr_eq(OPEN(case_name(), .flags = OBJARENA_OPEN_EXISTING, .budget = BUDGET),
+			 arena);
 	ck_assert_int_eq(info_of(arena).budget, BUDGET);
 	for (int i = 0; i < 4; i++)
 		objarena_close(arena);
@@ -47,6 +48,17 @@ ARENA_TEST(open_says_what_is_wrong_with_its_arguments)
 	FAILS_NULL(OPEN("54321/a"), ENOENT, "none that you may read");
 	FAILS_NULL(OPEN(NULL, .id = UINT64_MAX), ESTALE, "none that you may read");
 	FAILS_NULL(OPEN(case_name(), .flags = OBJARENA_OPEN_EXCLUSIVE), EEXIST, "exists already");
+}
+
+ARENA_TEST(a_second_open_refuses_another_budget_and_counts_for_nothing)
+{
+	FAILS_NULL(OPEN(case_name(), .budget = GIB), EEXIST, "its budget is 64 MiB, not 1 GiB");
+	FAILS_NULL(OPEN(NULL, .id = id_of(arena), .budget = BUDGET + 1), EEXIST,
+		   "its budget is 64 MiB, not 65");
+	ck_assert_ptr_eq(OPEN(case_name(), .budget = BUDGET - 1), arena);
+	objarena_close(arena);
+	objarena_close(arena);
+	arena = open_arena(.budget = GIB);
 }
 
 TEST(the_environment_sets_the_default_budget)

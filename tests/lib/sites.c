@@ -152,3 +152,85 @@ ARENA_TEST(bad_sites_are_refused, .loops = 2)
 	FAILS_NULL(objarena_alloc_at(arena, size, &(struct objarena_site){ .file = "a" }), EMSGSIZE,
 		   "sizeof");
 }
+
+/* Enough for the library to end unused sites several times. */
+#define MANY_TAGS 800
+
+static void use_new_tags(size_t size)
+{
+	static atomic_int serial;
+	char tag[16];
+
+	for (int i = 0; i < MANY_TAGS; i++) {
+		snprintf(tag, sizeof(tag), "%d", serial++);
+		OK(objarena_push_tag(tag));
+		OK(objarena_release(arena, MUST(objarena_alloc(arena, size))));
+		OK(objarena_pop_tag());
+	}
+}
+
+ARENA_TEST(a_site_outlasts_the_end_of_others_with_or_without_blocks, .loops = 2)
+{
+	char file[] = "kept.py";
+	struct objarena_site site = OBJARENA_SITE_INIT(file, 7, NULL);
+	struct objarena_ioc_place place;
+	void *kept;
+
+	OK(objarena_push_tag("early"));
+	kept = MUST(objarena_alloc_at(arena, EITHER_SIZE, &site));
+	OK(objarena_pop_tag());
+	memset(file, 'x', 4); /* only the first call reads the text */
+	for (int round = 0; round < 3; round++) {
+		use_new_tags(EITHER_SIZE);
+		place = place_of(objarena_alloc_at(arena, EITHER_SIZE, &site));
+		ck_assert_str_eq(place.file, "kept.py");
+		ck_assert_str_eq(place.tag, "");
+	}
+	place = place_of(kept);
+	ck_assert_str_eq(place.tag, "early");
+}
+
+ARENA_TEST(a_site_that_gets_the_id_of_a_forgotten_one_is_not_taken_for_it, .loops = 2)
+{
+	static void *blocks[3 * MANY_TAGS];
+	uint32_t highest_id = 0;
+	struct records records;
+
+	/* Under a tag, the bins that a forgotten site led to are not its own, and stay. */
+	OK(objarena_push_tag("one for all"));
+	for (size_t i = 0; i < ARRAY_SIZE(blocks); i++) {
+		struct objarena_site site = OBJARENA_SITE_INIT("a.py", i, NULL);
+
+		blocks[i] = MUST(objarena_alloc_at(arena, EITHER_SIZE, &site));
+		highest_id = site.id > highest_id ? site.id : highest_id;
+		objarena_forget_site(&site);
+		REQUIRE(!site.id, "a forgotten site has an id");
+		if (i % 8)
+			OK(objarena_release(arena, blocks[i]));
+	}
+	ck_assert_uint_lt(highest_id, ARRAY_SIZE(blocks));
+	records = records_read();
+	for (size_t i = 0; i < ARRAY_SIZE(blocks); i += 8) {
+		ck_assert_int_eq(records_find(&records, offset_in_arena(blocks[i]))->site.line, i);
+		OK(objarena_release(arena, blocks[i]));
+	}
+	free(records.regions);
+	objarena_forget_site(NULL);
+}
+
+static void *use_new_tags_of_both_sizes(void *unused)
+{
+	use_new_tags(SMALL);
+	use_new_tags(LARGE);
+	return unused;
+}
+
+ARENA_TEST(no_thread_ends_a_site_that_another_is_using)
+{
+	pthread_t threads[3];
+
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		threads[i] = thread_start(use_new_tags_of_both_sizes, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		thread_join(threads[i]);
+}

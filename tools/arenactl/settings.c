@@ -2,6 +2,7 @@
 #include "settings.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "kernel/query.h"
@@ -45,6 +46,25 @@ const char *spill_file_error(const char *directory, int err)
 	return textf("%s", oa_spill_file_explain(words, sizeof(words), directory, -err));
 }
 
+const char *from_environment(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+bool asks_for_spill(const struct settings *settings)
+{
+	return (settings->when_full.given &&
+		settings->when_full.value == OBJARENA_IOC_FULL_SPILL) ||
+	       (settings->spill_quota.given && settings->spill_quota.value);
+}
+
+const char *default_spill_file_error(const char *directory, int err)
+{
+	return textf("%s; name the directory with --spill-dir", spill_file_error(directory, err));
+}
+
 static const char *exceeded_error(void)
 {
 	struct objarena_ioc_exceeded exceeded = oa_device_exceeded();
@@ -56,8 +76,6 @@ static const char *exceeded_error(void)
 
 const char *settings_error(const struct settings *settings, int err)
 {
-	if (settings->spill_dir && spill_file_is_refused(err))
-		return spill_file_error(settings->spill_dir, err);
 	if (err == -ERANGE && settings->budget.given)
 		return textf("a budget of %s is out of range (give at least a page, and at most a "
 			     "quarter of the arena's address space)",

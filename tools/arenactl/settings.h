@@ -11,6 +11,15 @@ extern const struct flag setting_flags[];
 bool spill_file_is_refused(int err);
 const char *spill_file_error(const char *directory, int err);
 
+/* NULL if the variable is not set, or empty. */
+const char *from_environment(const char *name);
+
+/* Whether @settings are of no use without a spill file. */
+bool asks_for_spill(const struct settings *settings);
+
+/* As spill_file_error(), for such settings and a @directory that no option named. */
+const char *default_spill_file_error(const char *directory, int err);
+
 /* Why the module refused @settings, and what to do. */
 const char *settings_error(const struct settings *settings, int err);
 

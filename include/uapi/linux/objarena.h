@@ -23,7 +23,8 @@
  *	ENOTTY		an unknown call, or one for the other descriptor
  *	ENOTCONN	the client has detached, or belongs to another process
  *
- * Offsets are in bytes from the start of the arena. No id is used twice until the next boot.
+ * Offsets are in bytes from the start of the arena. No id is used twice until the next boot, but that
+ * of a site that has ended, which comes again after 2^31 others in its arena.
  * Text is NUL-terminated bytes, and must be escaped before it is shown.
  */
 #ifndef _UAPI_LINUX_OBJARENA_H
@@ -178,6 +179,33 @@ struct objarena_ioc_set {
 	__u64 settings;
 };
 
+/*
+ * As in struct objarena_ioc_settings, with sizes rounded as the module keeps them.
+ *
+ * @spill_dir: the start of the path, as whoever set it saw that. It may be empty.
+ */
+struct objarena_ioc_values {
+	__u64 budget;
+	__u64 spill_quota;
+	__u64 client_quota;
+	__s64 wait_timeout_ms;
+	__u32 mode;
+	__u32 gid;
+	__u32 when_full;
+	__u32 has_spill_file;
+	char spill_dir[OBJARENA_FILE_SIZE];
+};
+
+#define OBJARENA_IOC_GET_FIRST (1 << 0) /* as the arena was made, whatever was set since */
+
+/* Writes an arena's settings to @values, also those that are defaults. Needs read permission. */
+struct objarena_ioc_get {
+	__u32 size;
+	__u32 flags;
+	struct objarena_ioc_address address;
+	struct objarena_ioc_values values;
+};
+
 /* Removes the name, so that the arena ends with its last client. EPERM as for SET. */
 struct objarena_ioc_destroy {
 	__u32 size;
@@ -245,8 +273,8 @@ struct objarena_ioc_label {
 #define OBJARENA_IOC_SITE_NOT_USER (1 << 0) /* no frame was the user's: this is the innermost */
 
 /*
- * Gives a site its @id, which is never 0, and is valid for this client and its forks. The same
- * site always gets the same id. Any text but @file may be empty.
+ * Gives a site its @id, which is never 0, and is valid for this client and its forks until each
+ * forgets it. A site has one id for as long as anything refers to it. Any text but @file may be empty.
  *
  * @stack: a pointer to @stack_length bytes, without a NUL: the frames above, innermost first, one
  *	a line.
@@ -262,6 +290,17 @@ struct objarena_ioc_site {
 	char file[OBJARENA_FILE_SIZE];
 	char function[OBJARENA_FUNCTION_SIZE];
 	char tag[OBJARENA_TAG_SIZE];
+};
+
+/*
+ * Makes the site @id invalid for this client, however often it asked for that site. Calls in progress
+ * are not affected. The site ends when no client, region, hold, pin or event refers to it.
+ */
+struct objarena_ioc_forget_site {
+	__u32 size;
+	__u32 flags;
+	__u32 id;
+	__u32 reserved;
 };
 
 #define OBJARENA_IOC_BLOCK_WRITABLE (1 << 0) /* the hold permits writing */
@@ -580,6 +619,7 @@ struct objarena_ioc_exceeded {
 #define OBJARENA_IOC_SET OBJARENA_IOC(0x01) /* objarena_ioc_set */
 #define OBJARENA_IOC_DESTROY OBJARENA_IOC(0x02) /* objarena_ioc_destroy */
 #define OBJARENA_IOC_READ OBJARENA_IOC(0x03) /* objarena_ioc_read */
+#define OBJARENA_IOC_GET OBJARENA_IOC(0x04) /* objarena_ioc_get */
 
 #define OBJARENA_IOC_INFO OBJARENA_IOC(0x10) /* objarena_ioc_info */
 #define OBJARENA_IOC_LABEL OBJARENA_IOC(0x11) /* objarena_ioc_label */
@@ -599,6 +639,13 @@ struct objarena_ioc_exceeded {
 #define OBJARENA_IOC_ADOPT OBJARENA_IOC(0x16)
 /* objarena_ioc_plain. Drops every hold that the caller gained by fork. */
 #define OBJARENA_IOC_DROP_INHERITED OBJARENA_IOC(0x17)
+/*
+ * objarena_ioc_plain. From now on, a fault on a mapping of this descriptor, or of its forks', raises
+ * SIGBUS in a process that is no client of the arena. Such a process holds nothing, and would meet
+ * other blocks at its addresses.
+ */
+#define OBJARENA_IOC_GUARD OBJARENA_IOC(0x18)
+#define OBJARENA_IOC_FORGET_SITE OBJARENA_IOC(0x19) /* objarena_ioc_forget_site */
 
 #define OBJARENA_IOC_ALLOC OBJARENA_IOC(0x20) /* objarena_ioc_alloc */
 #define OBJARENA_IOC_RELEASE OBJARENA_IOC(0x21) /* objarena_ioc_blocks */

@@ -45,6 +45,11 @@ void oa_device_close(int fd __attribute__((unused)))
 {
 }
 
+int oa_device_dup(int fd)
+{
+	return fd;
+}
+
 static int add_client(pid_t pid)
 {
 	assert(ledger->nr_clients < MAX_CLIENTS);
@@ -71,6 +76,19 @@ static int open_arena(struct objarena_ioc_open *call)
 	}
 	address->id = ledger->id;
 	return call->flags & OBJARENA_IOC_OPEN_NO_ATTACH ? 0 : add_client(getpid());
+}
+
+/* Only the budget can be chosen here, and nothing can be set later. */
+static int get_settings(struct objarena_ioc_get *call)
+{
+	call->values = (struct objarena_ioc_values){
+		.budget = ledger->budget,
+		.wait_timeout_ms = OBJARENA_IOC_WAIT_FOREVER,
+		.mode = 0600,
+		.gid = getegid(),
+		.when_full = OBJARENA_IOC_FULL_FAIL,
+	};
+	return ledger->id && call->address.id == ledger->id ? 0 : -ESTALE;
 }
 
 static int detach(struct client *client)
@@ -115,6 +133,15 @@ static int add_site(struct objarena_ioc_site *call)
 	return 0;
 }
 
+static int forget_site(const struct client *client, const struct objarena_ioc_forget_site *call)
+{
+	assert(call->id && call->id <= ledger->nr_sites &&
+	       ledger->forgotten_by[call->id] != client);
+	ledger->forgotten_by[call->id] = client;
+	ledger->nr_forgotten_sites++;
+	return 0;
+}
+
 static int prepare_fork(const struct client *parent)
 {
 	int fd = add_client(0);
@@ -138,6 +165,10 @@ static int call_on_client(int fd, unsigned int command, void *argument)
 		return describe(fd, argument);
 	case OBJARENA_IOC_SITE:
 		return add_site(argument);
+	case OBJARENA_IOC_FORGET_SITE:
+		return forget_site(client, argument);
+	case OBJARENA_IOC_GUARD:
+		return 0;
 	case OBJARENA_IOC_DETACH:
 		return detach(client);
 	case OBJARENA_IOC_FORK:
@@ -158,6 +189,8 @@ int oa_device_call(int fd, unsigned int command, void *argument)
 	ledger->nr_calls++;
 	if (fd != DEVICE_FD)
 		result = call_on_client(fd, command, argument);
+	else if (command == OBJARENA_IOC_GET)
+		result = get_settings(argument);
 	else
 		result = command == OBJARENA_IOC_OPEN ? open_arena(argument) : -ENOTTY;
 	pthread_mutex_unlock(&ledger->lock);

@@ -158,7 +158,8 @@ static int allocate(struct client *client, struct objarena_ioc_alloc *call)
 	struct region *region = NULL;
 	bool zeroed = true;
 
-	if (!call->site || call->site > ledger->nr_sites)
+	if (!call->site || call->site > ledger->nr_sites ||
+	    ledger->forgotten_by[call->site] == client)
 		return -ESTALE;
 	if (call->length <= SPAN && ledger->resident + length <= ledger->budget)
 		region = find_room(call->flags & OBJARENA_IOC_ALLOC_SLAB, units_of(length),

@@ -21,7 +21,7 @@
 #define UNIT ((uint64_t)OBJARENA_SLAB_ALIGN) /* no two regions share one */
 
 #define MAX_CLIENTS 4096
-#define MAX_SITES 8192
+#define MAX_SITES (1 << 16) /* ever: no id is reused */
 #define MAX_HOLDS (1 << 20)
 
 LIST_HEAD(holds, hold);
@@ -57,12 +57,14 @@ struct ledger {
 	uint64_t id; /* 0 while there is no arena */
 	char name[OBJARENA_NAME_SIZE];
 	uint64_t budget, resident, peak;
+	uint64_t nr_forgotten_sites;
 	uint64_t last_id, nr_calls;
 	unsigned int nr_clients, nr_attached, nr_sites, nr_holds;
 	struct region *lowest_free[2]; /* by whether it is for a slab */
 	struct holds spare_holds;
 	struct client clients[MAX_CLIENTS];
 	struct objarena_ioc_place sites[MAX_SITES]; /* by id */
+	const struct client *forgotten_by[MAX_SITES]; /* the last one to forget it */
 	struct region regions[SPAN / UNIT];
 	struct hold holds[MAX_HOLDS];
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "lib/spill_file.h"
@@ -7,13 +7,6 @@
 #include "resolve.h"
 #include "settings.h"
 #include "values.h"
-
-static const char *from_environment(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value && *value ? value : NULL;
-}
 
 static enum status take_defaults(struct settings *settings)
 {
@@ -28,8 +21,20 @@ static enum status take_defaults(struct settings *settings)
 	return STATUS_DONE;
 }
 
+/* @given is what the options say, and @settings has the environment's defaults too. */
+static const char *creation_error(const char *name, const struct settings *given,
+				  const struct settings *settings, int err)
+{
+	char conflicts[OA_CONFLICT_SIZE];
+
+	if (err == -EEXIST && device_find_conflicts(conflicts, name, given) > 0)
+		return textf("it exists, and %s (change it with 'arenactl set')", conflicts);
+	return settings_error(settings, err);
+}
+
 /* Returns NULL, or why there is no arena. */
-static const char *create(const char *name, const struct settings *settings, uint64_t *arena)
+static const char *create(const char *name, const struct settings *given,
+			  const struct settings *settings, uint64_t *arena)
 {
 	const char *directory = settings->spill_dir ?: OA_DEFAULT_SPILL_DIR;
 	int fd = oa_spill_file_open(directory);
@@ -39,15 +44,17 @@ static const char *create(const char *name, const struct settings *settings, uin
 		file_err = device_create(name, settings, fd, arena);
 		close(fd);
 		if (!spill_file_is_refused(file_err))
-			return file_err ? settings_error(settings, file_err) : NULL;
+			return file_err ? creation_error(name, given, settings, file_err) : NULL;
 	}
 	if (settings->spill_dir)
 		return spill_file_error(directory, file_err);
+	if (asks_for_spill(settings))
+		return default_spill_file_error(directory, file_err);
 
 	err = device_create(name, settings, -1, arena);
 	if (err)
-		return settings_error(settings, err);
-	if (!settings->spill_quota.given || settings->spill_quota.value)
+		return creation_error(name, given, settings, err);
+	if (!settings->spill_quota.given)
 		complain(
 			"warning: %s; the arena has no spill file until 'arenactl set --spill-dir'",
 			spill_file_error(directory, file_err));
@@ -72,7 +79,7 @@ static enum status run_create(const struct arguments *arguments)
 	if (take_defaults(&settings) || device_open())
 		return STATUS_FAILED;
 
-	problem = create(address.name, &settings, &arena);
+	problem = create(address.name, &arguments->settings, &settings, &arena);
 	err = problem ? 0 : set_tag_quotas(arena, &settings);
 	if (err) {
 		problem = settings_error(&settings, err);

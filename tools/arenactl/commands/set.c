@@ -15,19 +15,26 @@ static bool changes_more_than_tag_quotas(const struct settings *settings)
 	       settings->when_full.given || settings->wait_timeout_ns.given || settings->spill_dir;
 }
 
+/* NULL if the spill file is to stay. An arena that is now to spill must get one, if it has none. */
+static const char *new_spill_dir(uint64_t arena, const struct settings *settings)
+{
+	if (settings->spill_dir || !asks_for_spill(settings) || device_lacks_spill_file(arena) <= 0)
+		return settings->spill_dir;
+	return from_environment("OBJARENA_SPILL_DIR") ?: OA_DEFAULT_SPILL_DIR;
+}
+
 /* Returns NULL, or why nothing has changed. */
 static const char *set_at_once(uint64_t arena, const struct settings *settings)
 {
-	int fd = -1, err;
+	const char *directory = new_spill_dir(arena, settings);
+	int fd = directory ? oa_spill_file_open(directory) : -1;
+	int err = directory && fd < 0 ? fd : device_set(arena, settings, fd);
 
-	if (settings->spill_dir) {
-		fd = oa_spill_file_open(settings->spill_dir);
-		if (fd < 0)
-			return spill_file_error(settings->spill_dir, fd);
-	}
-	err = device_set(arena, settings, fd);
 	if (fd >= 0)
 		close(fd);
+	if (directory && (fd < 0 || spill_file_is_refused(err)))
+		return settings->spill_dir ? spill_file_error(directory, err) :
+					     default_spill_file_error(directory, err);
 	return err ? settings_error(settings, err) : NULL;
 }
 

@@ -85,6 +85,24 @@ int device_create(const char *name, const struct settings *settings, int spill_f
 	return err;
 }
 
+int device_find_conflicts(char out[OA_CONFLICT_SIZE], const char *name,
+			  const struct settings *settings)
+{
+	struct objarena_ioc_address address = { .uid = OBJARENA_IOC_UID_SELF };
+	struct objarena_ioc_settings packed = pack(settings, -1);
+
+	snprintf(address.name, sizeof(address.name), "%s", name);
+	return oa_find_conflicts(out, device, &address, &packed, settings->spill_dir);
+}
+
+int device_lacks_spill_file(uint64_t arena)
+{
+	struct objarena_ioc_values now;
+
+	return oa_get_settings(device, &(struct objarena_ioc_address){ .id = arena }, 0, &now) ?:
+		       !now.has_spill_file;
+}
+
 static int set_packed(uint64_t arena, const struct objarena_ioc_settings *packed)
 {
 	struct objarena_ioc_set request = {

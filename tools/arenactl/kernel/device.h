@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "lib/conflict.h"
 #include "model/job.h"
 
 #define NO_TIMEOUT UINT64_MAX
@@ -23,6 +24,13 @@ enum status device_open(void);
 /* Both leave out the tag quotas. @spill_fd may be -1. */
 int device_create(const char *name, const struct settings *settings, int spill_fd, uint64_t *arena);
 int device_set(uint64_t arena, const struct settings *settings, int spill_fd);
+
+/* As oa_find_conflicts(), for the caller's own arena @name. */
+int device_find_conflicts(char out[OA_CONFLICT_SIZE], const char *name,
+			  const struct settings *settings);
+
+/* 1 if it has none, and 0 if it has. */
+int device_lacks_spill_file(uint64_t arena);
 
 int device_set_tag_quota(uint64_t arena, const struct quota *quota);
 int device_destroy(uint64_t arena);
