@@ -49,7 +49,8 @@ def test_objects_are_estimated_within_a_tenth(python):
 
 def test_a_walk_keeps_none_of_the_programs_locals_alive(python):
     code = """if True:
-        import gc, sys, time, weakref
+        import ctypes, gc, os, time, weakref
+        stem = ctypes.CFUNCTYPE(ctypes.c_char_p)(("objarena_heap_stem", ctypes.CDLL(None)))()
         class Local: pass
         def step():
             local = Local()
@@ -58,7 +59,7 @@ def test_a_walk_keeps_none_of_the_programs_locals_alive(python):
             return [str(time.sleep(0.002)) for _ in range(10)]
         gc.disable()
         kept, alive = [], weakref.WeakSet()
-        while "objarena_agent.heap" not in sys.modules:
+        while not os.path.exists(stem + b".keepers.json"):
             step()
         print(len(alive))"""
     result = run(python, "-c", code)

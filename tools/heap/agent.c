@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* What the Python agent may call. */
+/* What the keeper search and the adapter for Ray need of the sampler. */
 #include "agent.h"
 
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "exec.h"
 #include "thread.h"
 #include "tracker.h"
 
@@ -14,9 +23,10 @@ const char *objarena_heap_stem(void)
 
 /* Keeps an even choice of all that it is offered, without knowing how many that will be. */
 struct choice {
-	struct objarena_heap_block *blocks;
+	struct site_block *blocks;
 	size_t capacity, offered;
-	uint64_t now_ns;
+	uint64_t seed;
+	uint32_t site;
 };
 
 static void offer(struct choice *choice, const struct block *block)
@@ -24,11 +34,10 @@ static void offer(struct choice *choice, const struct block *block)
 	size_t place = choice->offered++;
 
 	if (place >= choice->capacity)
-		place = hash_add(choice->now_ns, place) % choice->offered;
+		place = hash_add(choice->seed, place) % choice->offered;
 	if (place < choice->capacity)
-		choice->blocks[place] = (struct objarena_heap_block){
-			block->address, block->size, block->weight, choice->now_ns - block->birth_ns
-		};
+		choice->blocks[place] = (struct site_block){ block->address, block->size,
+							     block->weight, choice->site };
 }
 
 static bool is_of_site(uint32_t stack, uint32_t site)
@@ -36,14 +45,14 @@ static bool is_of_site(uint32_t stack, uint32_t site)
 	return tracker.file->traces[stack].frames[0] == site;
 }
 
-size_t objarena_heap_blocks(uint32_t site, struct objarena_heap_block *blocks, size_t capacity)
+size_t agent_blocks(uint32_t site, struct site_block *blocks, size_t capacity)
 {
-	struct choice choice = { .blocks = blocks, .capacity = capacity };
+	struct choice choice = { .blocks = blocks, .capacity = capacity, .site = site };
 	const struct blocks *sampled = &tracker.blocks;
 
 	if (!tracker_enter())
 		return 0;
-	choice.now_ns = coarse_now_ns();
+	choice.seed = coarse_now_ns();
 	for (uint32_t stack = 1; sampled->capacity && stack < tracker.file->header.stacks;
 	     stack++) {
 		uint32_t index = is_of_site(stack, site) ? sampled->lineages[stack].oldest : 0;
@@ -58,11 +67,61 @@ size_t objarena_heap_blocks(uint32_t site, struct objarena_heap_block *blocks, s
 		if (is_of_site(mapping->stack, site))
 			offer(&choice, &(struct block){ .address = mapping->start,
 							.size = size,
-							.weight = size,
-							.birth_ns = mapping->birth_ns });
+							.weight = size });
 	}
 	tracker_leave();
 	return choice.offered < capacity ? choice.offered : capacity;
+}
+
+const char *agent_directory(void)
+{
+	static char directory[PATH_MAX];
+	const char *library = exec_library_path(), *name = strrchr(library, '/') ?: library;
+
+	if (!*directory)
+		snprintf(directory, sizeof(directory), "%.*s/python/", (int)(name - library),
+			 library);
+	return directory;
+}
+
+/* Once the run is over, another user may make a directory by the same name. */
+static bool run_is_ours(void)
+{
+	struct stat status;
+
+	return !lstat(tracker_run(), &status) && S_ISDIR(status.st_mode) &&
+	       status.st_uid == geteuid();
+}
+
+/* The C library's calls may be cancellation points, or interposed. */
+static bool write_file(const char *path, const char *text, size_t length)
+{
+	long fd = syscall(SYS_openat, AT_FDCWD, path,
+			  O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	bool written;
+
+	if (fd < 0)
+		return false;
+	written = !syscall(SYS_fchmod, fd, 0600) &&
+		  syscall(SYS_write, fd, text, length) == (long)length;
+	syscall(SYS_close, fd);
+	return written;
+}
+
+void agent_publish(const char *name, const char *text, size_t length)
+{
+	/* The GIL guards them, and a thread's stack may be small. */
+	static char draft[PATH_MAX + 32], path[PATH_MAX + 32];
+	const char *stem = objarena_heap_stem();
+	struct rlimit limit;
+
+	/* A write beyond the program's limit would raise SIGXFSZ. */
+	if (!stem || !run_is_ours() || getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < length)
+		return;
+	snprintf(draft, sizeof(draft), "%s.%s.tmp", stem, name);
+	snprintf(path, sizeof(path), "%s.%s.json", stem, name);
+	if (!write_file(draft, text, length) || rename(draft, path))
+		unlink(draft);
 }
 
 void objarena_heap_pause(void)

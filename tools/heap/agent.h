@@ -1,20 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Between the sampler and its Python agent, which finds keepers and follows Ray's objects.
+ * The sampler's agent in a Python process, which finds keepers and follows Ray's objects.
  *
- * Starting. The sampler looks for python/start.py beside its own file; the build copies
- * tools/heap/python/ there. As soon as a supported interpreter is initialized (usually while it
- * imports `site`, and also under -I and -S), a pending call runs that file in the main thread, in a
- * namespace of its own that has __file__ and __name__ == "_objarena_agent". PYTHONPATH and sys.path
- * are left alone. Every Python process pays for it, so it should import nothing until it must.
+ * Keepers. The search is in C, in keepers/. It runs
+ *   - when a reader has asked for keepers, after the program's next sampled allocation. That is a
+ *     pending call or, if only the main thread runs those and stays blocked, a short-lived thread;
+ *   - at exit, after the program's own atexit handlers and before its teardown.
  *
- * Serving. start.py defines serve(sites: list[int], final: bool), which the sampler calls
- *   - when a reader has asked for keepers, at the program's next sampled allocation. That is a
- *     pending call in the main thread or, if that thread stays blocked, a short-lived thread;
- *   - with final=True from atexit, after the program's own handlers and before its teardown.
- * @sites are the ids of the Python sites worth a walk, the most wanted first; it may be empty.
- * Whatever start.py or serve() raises is raised in the program, as a signal handler's exception
- * must be: the agent catches its own faults. What they allocate is not counted.
+ * Ray. No Python code of the sampler's runs until the program imports ray._raylet. Then it runs
+ * python/start.py, which the build puts beside its own file, in a namespace that has __file__,
+ * __name__ == "_objarena_agent" and `calls`, the result of objarena_heap_calls(). It calls that
+ * file's importing(name) before each of Ray's modules is looked for, under the import lock.
+ * Whatever they raise is raised in the program. What they allocate is not counted.
  *
  * Publishing. The agent writes STEM.keepers.json and STEM.ray.json, where STEM is
  * objarena_heap_stem(), each by renaming STEM.*.tmp, with mode 0600 and at most 16 MiB. A forked
@@ -31,17 +28,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Call these through ctypes.PyDLL(None), which keeps the GIL. */
-#pragma GCC visibility push(default)
-
-/* "RUN_DIRECTORY/PID-N", or NULL if this process cannot publish. */
-const char *objarena_heap_stem(void);
-
-struct objarena_heap_block {
-	uint64_t address; /* a Python object's id() lies up to 64 bytes into its block */
-	uint64_t size;
+struct site_block {
+	uint64_t address, size;
 	uint64_t weight; /* the bytes that this sample stands for */
-	uint64_t age_ns;
+	uint32_t site;
 };
 
 /*
@@ -49,7 +39,22 @@ struct objarena_heap_block {
  * how many it stored. They are objects, their buffers (a list's items, an array's or a tensor's
  * data) and anonymous mappings. Never read through these addresses: compare them.
  */
-size_t objarena_heap_blocks(uint32_t site, struct objarena_heap_block *blocks, size_t capacity);
+size_t agent_blocks(uint32_t site, struct site_block *blocks, size_t capacity);
+
+/* Where the Python files are, with a slash at its end. Needs the GIL. */
+const char *agent_directory(void);
+
+/* Replaces STEM.@name.json, or leaves it as it was. Needs the GIL. */
+void agent_publish(const char *name, const char *text, size_t length);
+
+/* Call these through ctypes.PyDLL(None), which keeps the GIL. */
+#pragma GCC visibility push(default)
+
+/* A new module with the functions of python_calls.c, or NULL with an exception. */
+struct py_object *objarena_heap_calls(void);
+
+/* "RUN_DIRECTORY/PID-N", or NULL if this process cannot publish. */
+const char *objarena_heap_stem(void);
 
 /* Whether the sampler takes @file, a code object's co_filename in UTF-8, for the user's own. */
 int objarena_heap_is_users(const char *file);

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
-HEAP_SOURCES := $(wildcard tools/heap/*.c)
+HEAP_SOURCES := $(wildcard tools/heap/*.c tools/heap/keepers/*.c)
 HEAP_LIBRARY := $(BUILD)/lib/objarena/libobjarena-heap.so
 HEAP_NEW_LIBRARY := $(BUILD)/lib/objarena/libobjarena-heap-new.so
 # One for each value that glibc gives $PLATFORM; preload.h says why.

@@ -11,7 +11,12 @@
 #include "format.h"
 
 #define PY_FILE_INPUT 257
+#define PY_METH_VARARGS 1
+#define PY_METH_KEYWORDS 2
 #define PY_METH_NOARGS 4
+#define PY_METH_O 8
+#define PY_METH_FASTCALL 128
+#define PY_NOT_EQUAL 3
 
 typedef struct py_object {
 	ssize_t references;
@@ -20,9 +25,14 @@ typedef struct py_object {
 
 struct py_method {
 	const char *name;
-	py_object *(*call)(py_object *module, py_object *arguments);
+	void *call; /* its type depends on the flags */
 	int flags;
 	const char *doc;
+};
+
+struct py_buffer {
+	void *data;
+	void *rest[9];
 };
 
 enum py_domain {
@@ -44,46 +54,70 @@ struct py_arena_allocator {
 	void (*free)(void *context, void *arena, size_t size);
 };
 
-#define CPYTHON_FUNCTIONS(F)                                                              \
-	F(int, Py_IsInitialized, void)                                                    \
-	F(int, Py_AddPendingCall, int (*)(void *), void *)                                \
-	F(void, Py_GetArgcArgv, int *, wchar_t ***)                                       \
-	F(py_object *, Py_CompileString, const char *, const char *, int)                 \
-	F(py_object *, Py_BuildValue, const char *, ...)                                  \
-	F(void, Py_DecRef, py_object *)                                                   \
-	F(py_object *, PyEval_EvalCode, py_object *, py_object *, py_object *)            \
-	F(py_object *, PyEval_GetBuiltins, void)                                          \
-	F(void *, PyEval_SaveThread, void)                                                \
-	F(void, PyEval_RestoreThread, void *)                                             \
-	F(void, PyErr_Clear, void)                                                        \
-	F(py_object *, PyImport_ImportModule, const char *)                               \
-	F(py_object *, PyObject_GetAttrString, py_object *, const char *)                 \
-	F(py_object *, PyObject_CallFunction, py_object *, const char *, ...)             \
-	F(py_object *, PyObject_CallMethod, py_object *, const char *, const char *, ...) \
-	F(py_object *, PyMapping_GetItemString, py_object *, const char *)                \
-	F(long, PyLong_AsLong, py_object *)                                               \
-	F(py_object *, PyList_New, ssize_t)                                               \
-	F(py_object *, PyBool_FromLong, long)                                             \
-	F(py_object *, PyUnicode_DecodeFSDefault, const char *)                           \
-	F(py_object *, PyCMethod_New, struct py_method *, void *, void *, void *)         \
-	F(void *, PyInterpreterState_Get, void)                                           \
-	F(void *, PyInterpreterState_Main, void)                                          \
-	F(void *, PyThreadState_Get, void)                                                \
-	F(void, PyThreadState_EnterTracing, void *)                                       \
-	F(void, PyThreadState_LeaveTracing, void *)                                       \
-	F(void *, PyGILState_GetThisThreadState, void)                                    \
-	F(int, PyGILState_Check, void)                                                    \
-	F(int, PyGILState_Ensure, void)                                                   \
-	F(void, PyGILState_Release, int)                                                  \
-	F(void, PyMem_GetAllocator, enum py_domain, struct py_allocator *)                \
-	F(void, PyMem_SetAllocator, enum py_domain, struct py_allocator *)                \
-	F(void, PyObject_GetArenaAllocator, struct py_arena_allocator *)                  \
+#define CPYTHON_FUNCTIONS(F)                                                                      \
+	F(int, Py_IsInitialized, void)                                                            \
+	F(int, Py_AddPendingCall, int (*)(void *), void *)                                        \
+	F(void, Py_GetArgcArgv, int *, wchar_t ***)                                               \
+	F(py_object *, Py_CompileString, const char *, const char *, int)                         \
+	F(py_object *, Py_BuildValue, const char *, ...)                                          \
+	F(void, Py_DecRef, py_object *)                                                           \
+	F(py_object *, PyEval_EvalCode, py_object *, py_object *, py_object *)                    \
+	F(py_object *, PyEval_GetBuiltins, void)                                                  \
+	F(void *, PyEval_SaveThread, void)                                                        \
+	F(void, PyEval_RestoreThread, void *)                                                     \
+	F(void, PyErr_Clear, void)                                                                \
+	F(py_object *, PyObject_GetAttrString, py_object *, const char *)                         \
+	F(py_object *, PyObject_CallFunction, py_object *, const char *, ...)                     \
+	F(py_object *, PyMapping_GetItemString, py_object *, const char *)                        \
+	F(long, PyLong_AsLong, py_object *)                                                       \
+	F(py_object *, PyList_New, ssize_t)                                                       \
+	F(py_object *, PyBool_FromLong, long)                                                     \
+	F(py_object *, PyUnicode_DecodeFSDefault, const char *)                                   \
+	F(py_object *, PyUnicode_DecodeUTF8, const char *, ssize_t, const char *)                 \
+	F(py_object *, PyImport_GetModuleDict, void)                                              \
+	F(py_object *, PyModule_New, const char *)                                                \
+	F(int, PyModule_AddFunctions, py_object *, struct py_method *)                            \
+	F(int, PyArg_ParseTuple, py_object *, const char *, ...)                                  \
+	F(py_object *, PyErr_NoMemory, void)                                                      \
+	F(int, PyList_Append, py_object *, const py_object *)                                     \
+	F(py_object *, PyList_GetItem, py_object *, ssize_t)                                      \
+	F(int, PyDict_Next, const py_object *, ssize_t *, const py_object **, const py_object **) \
+	F(long, PyLong_AsLongAndOverflow, const py_object *, int *)                               \
+	F(int, PyType_IsSubtype, const void *, const void *)                                      \
+	F(int, PyObject_RichCompareBool, py_object *, py_object *, int)                           \
+	F(int, PyObject_IS_GC, const py_object *)                                                 \
+	F(int, PyObject_GetBuffer, py_object *, struct py_buffer *, int)                          \
+	F(void, PyBuffer_Release, struct py_buffer *)                                             \
+	F(py_object **, _PyObject_GetDictPtr, const py_object *)                                  \
+	F(int, _PyEval_AddPendingCall, void *, int (*)(void *), void *, int)                      \
+	F(void *, PyInterpreterState_ThreadHead, void *)                                          \
+	F(void *, PyThreadState_Next, void *)                                                     \
+	F(void *, PyInterpreterState_Get, void)                                                   \
+	F(void *, PyInterpreterState_Main, void)                                                  \
+	F(void *, PyThreadState_Get, void)                                                        \
+	F(void, PyThreadState_EnterTracing, void *)                                               \
+	F(void, PyThreadState_LeaveTracing, void *)                                               \
+	F(void *, PyGILState_GetThisThreadState, void)                                            \
+	F(int, PyGILState_Check, void)                                                            \
+	F(int, PyGILState_Ensure, void)                                                           \
+	F(void, PyGILState_Release, int)                                                          \
+	F(void, PyMem_GetAllocator, enum py_domain, struct py_allocator *)                        \
+	F(void, PyMem_SetAllocator, enum py_domain, struct py_allocator *)                        \
+	F(void, PyObject_GetArenaAllocator, struct py_arena_allocator *)                          \
 	F(void, PyObject_SetArenaAllocator, struct py_arena_allocator *)
 
+#define CPYTHON_VARIABLES(F)                                                                     \
+	F(PyAsyncGen_Type)                                                                       \
+	F(PyCFunction_Type) F(PyCell_Type) F(PyCoro_Type) F(PyFloat_Type) F(PyFunction_Type)     \
+		F(PyGen_Type) F(PyImport_Inittab) F(PyList_Type) F(PyLong_Type) F(PyMethod_Type) \
+			F(PyModuleDef_Type) F(PyModule_Type) F(PyType_Type) F(PyUnicode_Type)
+
 #define CPYTHON_MEMBER(result, name, ...) result (*name)(__VA_ARGS__);
+#define CPYTHON_ADDRESS(name) const void *name;
 
 extern struct cpython {
 	CPYTHON_FUNCTIONS(CPYTHON_MEMBER)
+	CPYTHON_VARIABLES(CPYTHON_ADDRESS)
 	const void *code_type;
 } py;
 
@@ -111,8 +145,8 @@ bool objects_start(void);
 /* Has the next small object call agent_attend() and cells_attend(). */
 void objects_hurry(void);
 
-/* python_agent.c. With the GIL. Returns -1 with an exception that the program is to see. */
-int agent_start(void);
+/* python_agent.c. With the GIL. */
+void agent_start(void);
 bool agent_is_wanted(void);
 
 /* With the GIL. */

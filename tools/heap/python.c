@@ -35,7 +35,9 @@ static bool find_functions(void)
 	bool complete = true;
 
 #define FIND(result, name, ...) complete &= (py.name = dlsym(RTLD_DEFAULT, #name)) != NULL;
+#define FIND_VARIABLE(name) FIND(void, name, void)
 	CPYTHON_FUNCTIONS(FIND)
+	CPYTHON_VARIABLES(FIND_VARIABLE)
 	py.code_type = dlsym(RTLD_DEFAULT, "PyCode_Type");
 	return complete && py.code_type;
 }
@@ -65,19 +67,17 @@ void python_find(char **argv)
 
 static int start(void *unused __attribute__((unused)))
 {
-	int result = 0;
-
 	self.paused++;
 	if (frames_start()) {
 		objects_hooked = objects_start();
-		result = agent_start();
+		agent_start();
 		state = STARTED;
 	} else {
 		tracker_add_caveat(CAVEAT_UNKNOWN_PYTHON);
 		state = ABSENT;
 	}
 	self.paused--;
-	return result;
+	return 0;
 }
 
 static void start_once_initialized(void)

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpython.h"
 #include "intern.h"
+#include "keepers/objects.h"
 #include "thread.h"
 
 #define NUMBERED_PREFIX "<ipython-input-"
@@ -22,35 +22,28 @@ void cells_note_file(char *file, size_t size)
 		tracker.cells.wanted = true;
 }
 
-/* Each takes over its reference to @object, which may be NULL. */
-static py_object *attribute(py_object *object, const char *name)
+static const py_object *running_shell(void)
 {
-	py_object *value = object ? py.PyObject_GetAttrString(object, name) : NULL;
+	const py_object *module = dict_value(py.PyImport_GetModuleDict(), "IPython");
 
-	py.Py_DecRef(object);
-	return value;
+	return attribute_value(attribute_value(module, "InteractiveShell"), "_instance");
 }
 
-static py_object *item(py_object *object, const char *key)
-{
-	py_object *value = object ? py.PyMapping_GetItemString(object, key) : NULL;
-
-	py.Py_DecRef(object);
-	return value;
-}
-
-/* Only looks things up: code that ran here could take an exception that is the program's. */
+/* Only reads: code that ran here could be the program's, or take an exception of the program's. */
 static long number_of_cell(const char *file)
 {
-	py_object *modules = attribute(py.PyImport_ImportModule("sys"), "modules");
-	py_object *type = attribute(item(modules, "IPython"), "InteractiveShell");
-	py_object *compiler = attribute(attribute(type, "_instance"), "compile");
-	py_object *found = item(attribute(compiler, "_filename_map"), file);
-	long number = found ? py.PyLong_AsLong(found) : -1;
+	const py_object *compiler = attribute_value(running_shell(), "compile");
+	const py_object *numbers = attribute_value(compiler, "_filename_map"), *name, *number;
+	static char text[PATH_MAX]; /* the GIL guards it */
 
-	py.Py_DecRef(found);
-	py.PyErr_Clear();
-	return number;
+	for (ssize_t at = 0; is_dict(numbers) && py.PyDict_Next(numbers, &at, &name, &number);) {
+		if (!is_str(name))
+			continue;
+		copy_str(text, sizeof(text), name);
+		if (!strcmp(text, file))
+			return (long)positive_number(number);
+	}
+	return -1;
 }
 
 static void rename_frame(struct heap_frame *frame)
@@ -78,6 +71,6 @@ static int rename_frames(void *unused __attribute__((unused)))
 
 void cells_attend(void)
 {
-	if (tracker.cells.wanted)
+	if (tracker.cells.wanted && layout_is_known())
 		tracker.cells.wanted = py.Py_AddPendingCall(rename_frames, NULL);
 }

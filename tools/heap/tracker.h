@@ -33,7 +33,8 @@ struct blocks {
 struct keeper_walks {
 	uint32_t served; /* the serial of the last request */
 	uint64_t spent_ns, scheduled_ns;
-	bool walking, has_thread;
+	bool has_thread;
+	struct keeper_memory *memory;
 };
 
 /* One lock guards all of it, but for @filter's readers and for @walks, which the GIL guards. */

@@ -26,7 +26,7 @@ def line_of(path, comment):
     return line
 
 
-def run(*arguments, flags=("--json", "--all"), debug=True, **variables):
+def run(*arguments, flags=("--json", "--all"), debug=True, python=sys.executable, **variables):
     """Returns the finished process and the report. A fault of the agent's fails the test."""
     # Ray's sockets need a short path.
     with tempfile.TemporaryDirectory(prefix="run", ignore_cleanup_errors=True) as directory:
@@ -38,7 +38,7 @@ def run(*arguments, flags=("--json", "--all"), debug=True, **variables):
             "RAY_TMPDIR": directory,
             "HOME": directory,
         }
-        command = [ARENACTL, "run", *flags, "--output", report, "--", sys.executable, *arguments]
+        command = [ARENACTL, "run", *flags, "--output", report, "--", python, *arguments]
         done = subprocess.run(
             command, env=environment, capture_output=True, errors="surrogateescape", timeout=500
         )

@@ -81,6 +81,40 @@ PLACES = {
         """,
         ("frames in episodes()", "list", 40, None),
     ),
+    "local_of_a_coroutine": (
+        """
+        import types
+        async def serve():
+            replies = [new() for _ in range(40)]
+            await types.coroutine(lambda: (yield))()
+        task = serve(); task.send(None)
+        """,
+        ("replies in serve()", "list", 40, None),
+    ),
+    "keyword_default": (
+        """
+        def step(x, *, memo=[]): memo.append(new())
+        for n in range(40): step(n)
+        """,
+        ("memo in step()", "list", 40, None),
+    ),
+    "attribute_of_a_list": (
+        """
+        class Batch(list): pass
+        batch = Batch(range(5000)); batch.extra = [new() for _ in range(40)]
+        """,
+        ("Batch.extra", "list", 40, None),
+    ),
+    "class_with_the_name_of_a_compiled_one": (
+        """
+        odd = type("numpy.ndarray", (), {})(); odd.log = [new() for _ in range(40)]
+        """,
+        ("ndarray.log", "list", 40, None),
+    ),
+    "key_with_quotes": (
+        """stats = {'é "a\\'': [new() for _ in range(200)]}""",
+        ("""job.stats['é "a\\'']""", "list", 200, None),
+    ),
     "field_of_a_named_tuple": (
         """
         import collections
@@ -180,9 +214,9 @@ PLACES = {
 
 
 @pytest.mark.parametrize("place", PLACES)
-def test_names_the_keeper(tmp_path, place):
+def test_names_the_keeper(tmp_path, python, place):
     program, expected = PLACES[place]
-    assert summary(keeper_of(tmp_path, program)) == expected
+    assert summary(keeper_of(tmp_path, program, python)) == expected
 
 
 @pytest.mark.parametrize(
@@ -194,13 +228,15 @@ def test_names_the_keeper(tmp_path, place):
         ("asyncio.Queue(50)", "asyncio.Queue", 50),
     ],
 )
-def test_a_queue_is_called_one(tmp_path, make, kind, bound):
+def test_a_queue_is_called_one(tmp_path, python, make, kind, bound):
     program = f"""
         import {make.partition(".")[0]}
         batches = {make}
-        for _ in range(40): batches.put_nowait([new(), new()])
+        for _ in range(3): batches.put_nowait(None)
+        for _ in range(2): batches.get_nowait()
+        for _ in range(39): batches.put_nowait([new(), new()])
         """
-    keeper = keeper_of(tmp_path, program)
+    keeper = keeper_of(tmp_path, program, python)
     assert summary(keeper) == ("job.batches", kind, 40, bound)
     assert keeper["queue"]
 
@@ -217,7 +253,7 @@ def test_what_waits_to_enter_a_pipe_is_in_its_queue(tmp_path):
     assert (keeper["queue"], keeper["bound"]) == (True, None)
 
 
-def test_names_the_consumer_of_a_queue(tmp_path):
+def test_names_the_consumer_of_a_queue(tmp_path, python):
     program = """
         import queue, threading
         started, never = threading.Semaphore(0), threading.Event()
@@ -230,7 +266,7 @@ def test_names_the_consumer_of_a_queue(tmp_path):
         for work in (sample, learn):
             threading.Thread(target=work, args=(batches,), daemon=True).start(); started.acquire()
         """
-    assert keeper_of(tmp_path, program)["consumer"].startswith("learn (job.py:")
+    assert keeper_of(tmp_path, program, python)["consumer"].startswith("learn (job.py:")
 
 
 def test_prefers_the_container_that_grew(tmp_path):

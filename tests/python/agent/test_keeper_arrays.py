@@ -4,7 +4,8 @@
 from walking import run
 
 PROGRAM = """
-    import numpy, torch
+    import numpy, torch, warnings
+    warnings.filterwarnings("ignore", "TypedStorage")
     def array():
         made = numpy.ones(1000)
         return new(made, made.ctypes.data, made.nbytes)
@@ -29,13 +30,14 @@ PROGRAM = """
         "slices": lambda: [tensor()[900:].detach() for _ in range(40)],
         "tensors_as_arrays": lambda: [tensor().numpy() for _ in range(40)],
         "arrays_as_tensors": lambda: [torch.from_numpy(array()) for _ in range(40)],
+        "storages": lambda: [tensor().storage() for _ in range(40)],
         "subclass": lambda: [tensor().as_subclass(Loud) for _ in range(40)],
     }
     found = {}
-    for name, make in makers.items():
+    for site, (name, make) in enumerate(makers.items()):
         _blocks.clear()
         kept = make()
-        each = keeper(Finder(lambda file: file == __file__, 60))
+        each = keeper(site=site)
         found[name] = each and f"{each['path']}: {each['type']}, {each['items']}"
     show(found)
     """

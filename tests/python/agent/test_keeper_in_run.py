@@ -81,9 +81,6 @@ def test_small_objects_are_mostly_accounted_for(tmp_path):
 class Step:
     def __init__(self, n): self.a, self.b, self.c = n + 0.5, [n], {"n": str(n)}
 steps = [Step(n) for n in range(150_000)]  # the steps
-# The last walk reads as much of them on any machine.
-import itertools
-time.thread_time = itertools.count(0, 0.001).__next__
 """
     path = job(tmp_path, program)
     _, report = run(path)
@@ -103,25 +100,6 @@ def test_an_interrupted_program_still_ends_by_the_signal(tmp_path):
     assert verdict_at(report, path, "kept =")["holder"]["name"] == "job.kept"
 
 
-def test_what_a_signal_handler_raises_during_a_walk_reaches_the_program(tmp_path):
-    program = """
-def handler(number, frame):
-    if frame.f_code.co_filename.endswith("/walk.py"):
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        raise RuntimeError("time is up")
-import gc
-signal.signal(signal.SIGALRM, handler)
-signal.setitimer(signal.ITIMER_REAL, 0.0005, 0.0005)
-try:
-    graph = [[n] for n in range(100_000)]
-    step_until_asked(Env())
-except RuntimeError as error:
-    print(error, gc.isenabled(), sys.getswitchinterval())
-"""
-    done, _ = run(job(tmp_path, program))
-    assert (done.stdout, done.stderr) == ("time is up True 0.005\n", "")
-
-
 def test_a_module_of_the_programs_with_a_standard_name_is_not_run(tmp_path):
     write(tmp_path, "print('imported')", "bisect.py")
     done, _ = run(write(tmp_path, "kept = [bytes(1 << 20) for _ in range(30)]"), debug=False)
@@ -131,7 +109,7 @@ def test_a_module_of_the_programs_with_a_standard_name_is_not_run(tmp_path):
 def test_a_program_starts_with_no_module_and_no_thread_of_the_agents(tmp_path):
     program = """
         import os, sys
-        print(sorted(set(sys.modules) - {"atexit"}), sys.path, len(os.listdir("/proc/self/task")))
+        print(sorted(sys.modules), sys.path, len(os.listdir("/proc/self/task")))
         """
     path = write(tmp_path, program)
     assert run(path)[0].stdout == subprocess.check_output([sys.executable, path], text=True)

@@ -4,7 +4,7 @@
 from walking import keeper_of, run, summary
 
 
-def test_runs_none_of_the_programs_code(tmp_path):
+def test_runs_none_of_the_programs_code(tmp_path, python):
     program = """
         import collections, os, queue, types
         armed = False
@@ -33,10 +33,10 @@ def test_runs_none_of_the_programs_code(tmp_path):
         armed = False
         show(found)
         """
-    assert run(tmp_path, program)["items"] == 200
+    assert run(tmp_path, program, python)["items"] == 200
 
 
-def test_keeps_no_object_alive_and_changes_no_variable(tmp_path):
+def test_keeps_no_object_alive_and_changes_no_variable(tmp_path, python):
     program = """
         import gc, weakref
         gc.disable()
@@ -60,14 +60,14 @@ def test_keeps_no_object_alive_and_changes_no_variable(tmp_path):
         sys.settrace(tracer)
         show([*result, plain, traced(), gc.isenabled(), sys.getswitchinterval()])
         """
-    assert run(tmp_path, program) == ["Batch.parts", True, True, 7, 7, False, 0.005]
+    assert run(tmp_path, program, python) == ["Batch.parts", True, True, 7, 7, False, 0.005]
 
 
 def test_a_large_container_hides_no_other_when_time_is_up(tmp_path):
     program = """
         healthy = [[n] for n in range(500_000)]
         leak = [(new() if n % 50 == 0 else n,) for n in range(100_000)]
-        show(keeper(Finder(lambda file: file == __file__, 0)))
+        show(keeper(0))
         """
     keeper = run(tmp_path, program)
     assert summary(keeper) == ("job.leak", "list", 100_000, None)
@@ -80,7 +80,7 @@ def test_a_large_cache_is_read_in_part(tmp_path):
         @functools.lru_cache(maxsize=500_000)
         def load(n): return [new() if n % 100 == 0 else n]
         for n in range(200_000): load(n)
-        show(keeper(Finder(lambda file: file == __file__, 0)))
+        show(keeper(0))
         """
     assert summary(run(tmp_path, program)) == ("job.load", "lru_cache", 200_000, 500_000)
 
@@ -89,7 +89,7 @@ def test_stops_when_time_is_up(tmp_path):
     program = """
         chain = [new() for _ in range(40)]
         for _ in range(100_000): chain = [chain]
-        show([keeper(Finder(lambda file: file == __file__, 0)), keeper()["items"]])
+        show([keeper(0), keeper()["items"]])
         """
     assert run(tmp_path, program) == [None, 40]
 
@@ -125,28 +125,87 @@ def test_other_threads_may_change_everything_meanwhile(tmp_path):
             while not stop:
                 table["extra"] = 1; del table["extra"]
         threading.Thread(target=churn).start()
-        found = [keeper(Finder(lambda file: file == __file__, 0.02)) for _ in range(10)]
+        found = [keeper(0.02) for _ in range(10)]
         stop = True
-        show(list({each["path"] for each in found if each}))
+        show(list({each["path"] for each in found}))
         """
-    # A walk that loses its turn before it has read any of the table finds nothing.
     assert run(tmp_path, program) == ["job.table"]
 
 
-def test_a_child_forked_during_a_walk_has_the_programs_settings(tmp_path):
+def test_a_child_forked_beside_searches_has_the_programs_settings(tmp_path):
     program = """
         import gc, os, threading, warnings
-        walking, forked = threading.Event(), threading.Event()
-        def slow_is_users(file):
-            walking.set(); forked.wait()
-            return file == __file__
-        kept = [new()]
-        threading.Thread(target=keeper, args=[Finder(slow_is_users)]).start()
-        walking.wait()
+        kept, stop = [new()], False
+        def search():
+            while not stop: keeper()
+        threading.Thread(target=search).start()
+        keeper()
         warnings.simplefilter("ignore", DeprecationWarning)
         if os.fork() == 0:
             show([gc.isenabled(), sys.getswitchinterval(), keeper()["path"]])
         else:
-            forked.set(); os.wait()
+            stop = True; os.wait()
         """
     assert run(tmp_path, program) == [True, 0.005, "job.kept"]
+
+
+def test_gives_no_object_a_dict_and_no_frame_an_object(tmp_path, python):
+    program = """
+        import gc
+        class Env:
+            def __init__(self): self.history = [new() for _ in range(40)]
+        def episodes():
+            env = Env()
+            yield
+        def count():
+            return len(gc.get_objects())
+        gc.disable()
+        source = episodes(); next(source)
+        wanted = blocks()
+        before = count()
+        path = calls.keepers(wanted, True, 60)[0][1]["path"]
+        show([path, count() - before])
+        """
+    assert run(tmp_path, program, python) == ["Env.history", 0]
+
+
+def test_needs_little_of_a_threads_stack(tmp_path, python):
+    program = """
+        import threading
+        chain = [new() for _ in range(40)]
+        for _ in range(100_000): chain = [chain]
+        found = []
+        # Python 3.14 refuses less.
+        threading.stack_size(1 << 15 if sys.version_info < (3, 14) else 1 << 17)
+        thread = threading.Thread(target=found.extend, args=[map(calls.keepers, [blocks()], [1], [60])])
+        thread.start(); thread.join()
+        show(found[0][0][1]["items"])
+        """
+    assert run(tmp_path, program, python) == 40
+
+
+def test_a_deep_recursion_is_read_from_its_outermost_frames(tmp_path, python):
+    program = """
+        class Model:
+            def __init__(self, depth, log):
+                self.found = Model(depth - 1, log).found if depth > 49_990 else descend(depth, log)
+        def descend(depth, passed):
+            return descend(depth - 1, passed) if depth else keeper()
+        def main():
+            history = [new() for _ in range(40)]
+            return Model(50_000, history).found
+        sys.setrecursionlimit(60_000)
+        show(main()["path"])
+        """
+    assert run(tmp_path, program, python) == "history in main()"
+
+
+def test_lists_the_instances_of_a_type(tmp_path):
+    program = """
+        class Reference: pass
+        once, twice = [Reference() for _ in range(1000)], Reference()
+        again = {"twice": twice}
+        found = calls.instances(Reference)
+        show(sorted(map(id, found)) == sorted(map(id, [*once, twice])))
+        """
+    assert run(tmp_path, program) is True

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The Python side of `arenactl run`. start.py loads these modules without running this file."""
+"""The adapter for Ray of `arenactl run`. start.py loads these modules without running this file."""

@@ -3,14 +3,10 @@
 
 from __future__ import annotations
 
-import ctypes
-import time
 from collections.abc import Callable
 from typing import Any
 
-from . import ray_adapter, sampler
-from .keepers import Finder
-from .targets import Targets
+from . import calls, ray_adapter
 
 _MOST_BUFFERS = 2048
 _DUTY = 0.01
@@ -20,17 +16,20 @@ _LEAST_PAUSE = 1.0
 class RayKeepers:
     def __init__(self) -> None:
         self._buffers: dict[int, tuple[int, str]] = {}
-        self._finder: Finder[str] = Finder(sampler.is_users)
+        self._numbers: dict[str, int] = {}
         self._next_walk = 0.0
 
     def fetched(self, site: str, buffer: Any) -> None:
-        address = ctypes.addressof(ctypes.c_char.from_buffer(buffer))
+        address = calls.address(buffer)
         self._buffers.pop(address, None)
         self._buffers[address] = (buffer.size, site)
         if len(self._buffers) > _MOST_BUFFERS:
             del self._buffers[next(iter(self._buffers))]
 
-    def _live_buffers(self) -> dict[str, list[tuple[int, int, int]]]:
+    def _block(self, address: int, size: int, site: str) -> tuple[int, int, int, int]:
+        return address, size, 1, self._numbers.setdefault(site, len(self._numbers))
+
+    def _live_buffers(self) -> list[tuple[int, int, int, int]]:
         """The store reuses addresses, so of two that overlap only the later can be alive."""
         kept: list[tuple[int, int, int, str]] = []
         dated = enumerate(list(self._buffers.items()))
@@ -42,24 +41,22 @@ class RayKeepers:
                     continue
                 kept.pop()
             kept.append((start, size, age, site))
-        by_site: dict[str, list[tuple[int, int, int]]] = {}
-        for start, size, _, site in kept:
-            by_site.setdefault(site, []).append((start, size, 1))
-        return by_site
+        return [self._block(start, size, site) for start, size, _, site in kept]
 
     def is_due(self) -> bool:
-        return time.monotonic() >= self._next_walk
+        return calls.monotonic() >= self._next_walk
 
     def find(self, listed_site: Callable[[bytes], str | None]) -> dict[str, dict[str, object]]:
         """By the text of the site. What a generator task yields has none but in the listing."""
-
-        def site_of(reference: Any) -> str | None:
-            return reference.call_site() or listed_site(reference.binary())
-
-        start = time.thread_time()
-        with sampler.uncounted():
-            targets = Targets(self._live_buffers(), ray_adapter.reference_type(), site_of)
-            found = self._finder.find(targets) or {}
-        pause = max(_LEAST_PAUSE, (time.thread_time() - start) / _DUTY)
-        self._next_walk = time.monotonic() + pause
-        return {site: keeper.as_json() for site, keeper in found.items()}
+        start = calls.thread_time()
+        blocks = self._live_buffers()
+        references = calls.instances(ray_adapter.reference_type())
+        for reference in references:
+            site = reference.call_site() or listed_site(reference.binary())
+            if site is not None:
+                blocks.append(self._block(id(reference), 1, site))
+        found = calls.keepers(blocks, False)
+        pause = max(_LEAST_PAUSE, (calls.thread_time() - start) / _DUTY)
+        self._next_walk = calls.monotonic() + pause
+        sites = list(self._numbers)
+        return {sites[number]: keeper for number, keeper in found}

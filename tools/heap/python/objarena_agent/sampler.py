@@ -11,12 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _VERSION = 1
-_WORDS_IN_BLOCK = 4
 
 _library = ctypes.PyDLL(None)
 _library.objarena_heap_stem.restype = ctypes.c_char_p
-_library.objarena_heap_blocks.restype = ctypes.c_size_t
-_library.objarena_heap_blocks.argtypes = (ctypes.c_uint32, ctypes.c_void_p, ctypes.c_size_t)
 
 
 def stem() -> str | None:
@@ -31,13 +28,6 @@ def stem() -> str | None:
 
 def open_private(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_NOFOLLOW, 0o600)
-
-
-def blocks(site: int, most: int) -> list[tuple[int, int, int]]:
-    """The address, size and weight of each of a site's sampled blocks."""
-    array = (ctypes.c_uint64 * (most * _WORDS_IN_BLOCK))()
-    words = array[: _library.objarena_heap_blocks(site, array, most) * _WORDS_IN_BLOCK]
-    return list(zip(*(words[column::_WORDS_IN_BLOCK] for column in range(3)), strict=False))
 
 
 def encode(text: str) -> bytes:
