@@ -253,7 +253,7 @@ def open(
     spill_dir: str | os.PathLike[str] | None = None,
     spill_quota: Size | None = None,
     client_quota: Size | None = None,
-    mode: int = 0o600,
+    mode: int | None = None,
     label: str | None = None,
     create: bool = True,
     exclusive: bool = False,
@@ -261,10 +261,11 @@ def open(
 ) -> Arena:
     """Attaches to the arena `name` (another user's is "USER/NAME") or `id`, or creates it.
 
-    `budget` to `mode` apply only to a new arena. `timeout` is how long an allocation waits for
-    room, and a `spill_quota` of 0 forbids spill. Opening an arena again returns the same object.
+    `budget` to `mode` are settings. If the arena exists, each that is given must be what it was
+    made with or has now, or else `ArenaError` is raised. `timeout` is how long an allocation waits
+    for room, and a `spill_quota` of 0 forbids spill. Opening an arena again returns the same object.
     """
-    if not 0 < mode <= 0o777:
+    if mode is not None and not 0 < mode <= 0o777:
         raise ValueError(f"the mode is {mode:#o}, which is not permission bits (try 0o660)")
     if label is not None:
         _values.text("label", label)
@@ -279,7 +280,7 @@ def open(
         None if spill_dir is None else os.fsencode(spill_dir),
         quota or 0,
         _values.limit("client quota", client_quota),
-        mode,
+        mode or 0,
         _values.when_full_code(when_full),
         _values.room_timeout_ms(timeout),
     )

@@ -251,3 +251,17 @@ def test_bad_selectors_are_refused(arena):
         objarena.spill(arena, idle=float("inf"))
     with pytest.raises(objarena.ArenaError, match="--all"):
         objarena.stat("--all")
+
+
+def test_an_open_with_other_settings_names_both_values(open_arena, in_child):
+    arena = open_arena("8MiB", mode=0o660)
+
+    def refusal():
+        with pytest.raises(objarena.ArenaError) as raised:
+            objarena.open(arena.name, "1GiB", when_full="spill")
+        return str(raised.value)
+
+    for text in refusal(), in_child(refusal):
+        assert "its budget is 8 MiB, not 1 GiB; its when_full is fail, not spill" in text
+    with objarena.open(arena.name) as plain, objarena.open(arena.name, "8M", mode=0o660) as same:
+        assert plain is same is arena

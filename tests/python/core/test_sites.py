@@ -5,10 +5,12 @@ import _thread
 import asyncio
 import collections
 import concurrent.futures
+import ctypes
 import json
 import multiprocessing
 import pickle
 import subprocess
+import sys
 import sysconfig
 import weakref
 
@@ -164,3 +166,27 @@ def test_a_site_can_stand_in_for_the_callers(arena):
     worker.join()
     seen = largest_site(arena)
     assert (seen["file"], seen["line"], seen["function"]) == ("loader.py", 12, "main")
+
+
+def test_a_tag_for_each_step_leaves_nothing_that_grows(arena):
+    def steps(numbers):
+        for step in numbers:
+            with objarena.tag(f"step {step}"):
+                arena.allocate(100 if step % 2 else 20000)
+        return sys.getallocatedblocks(), bytes_from_malloc()
+
+    # Each tag would keep a copy of this stack's text, of over 1,000 bytes.
+    before = steps(range(600))
+    after = steps(range(600, 600 + 1024))
+    assert after[0] - before[0] < 500
+    assert after[1] - before[1] < 1_200_000
+
+
+def bytes_from_malloc():
+    class Mallinfo(ctypes.Structure):
+        _fields_ = [("fields", ctypes.c_size_t * 10)]
+
+    mallinfo = ctypes.CDLL(None).mallinfo2
+    mallinfo.restype = Mallinfo
+    fields = mallinfo().fields
+    return fields[4] + fields[7]  # hblkhd and uordblks
