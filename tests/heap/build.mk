@@ -5,6 +5,7 @@ HEAP_PROGRAMS := $(BUILD)/tests/heap
 $(call program,$(HEAP_PROGRAMS)/allocate,tests/heap/programs/allocate.c)
 $(call program,$(HEAP_PROGRAMS)/static,tests/heap/programs/allocate.c)
 $(call program,$(HEAP_PROGRAMS)/other_python,tests/heap/programs/other_python.c)
+$(call program,$(HEAP_PROGRAMS)/late_python,tests/heap/programs/late_python.c)
 $(call program,$(HEAP_PROGRAMS)/launch,tests/heap/programs/launch.c)
 $(HEAP_PROGRAMS)/static: private LOCAL_LDFLAGS += -static
 $(HEAP_PROGRAMS)/other_python: private LOCAL_LDFLAGS += -rdynamic
@@ -24,7 +25,7 @@ $(HEAP_PROGRAMS)/musl: tests/heap/programs/foreign.c
 	$(Q)mkdir -p $(@D) && musl-gcc -Wall -o $@ $<
 
 TEST_HELPERS += $(addprefix $(HEAP_PROGRAMS)/,allocate static sanitized \
-	other_python containers containers.so launch musl)
+	other_python late_python containers containers.so launch musl)
 
 $(call pytest_suite,heap,debian,native,$(filter-out %/test_guest.py,$(wildcard tests/heap/test_*.py)))
 $(call pytest_suite,heap_guest,debian,guest,tests/heap/test_guest.py)

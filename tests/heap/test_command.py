@@ -147,24 +147,20 @@ def helpers_of(job):
     return children_of(job.pid)[1:]
 
 
-def test_killing_arenactl_kills_the_command_and_leaves_nothing(runs):
+def read_what_is_left(runs):
+    eventually(lambda: subprocess.run([ARENACTL, "stat"]) and not list(runs.iterdir()))
+
+
+def test_killing_arenactl_kills_the_command(runs):
     with started(*SIGNALS) as job:
         helpers_of(job)
         job.kill()
         job.wait()
-    eventually(lambda: state_of(int(job.greeting)) == "Z" and not list(runs.iterdir()))
+    eventually(lambda: state_of(int(job.greeting)) == "Z")
+    read_what_is_left(runs)
 
 
-def test_the_next_run_cleans_up_after_one_that_was_killed_whole(runs):
-    with started(*SIGNALS, process_group=0) as job:
-        os.killpg(job.pid, signal.SIGSTOP)
-        os.killpg(job.pid, signal.SIGKILL)
-        job.wait()
-    assert list(runs.iterdir())
-    eventually(lambda: run("true").returncode == 0 and not list(runs.iterdir()))
-
-
-def test_the_command_survives_arenactls_helpers():
+def test_the_command_survives_arenactls_helpers(runs):
     with started(*SIGNALS) as job:
         for helper in helpers_of(job):
             os.kill(helper, signal.SIGKILL)
@@ -173,6 +169,7 @@ def test_the_command_survives_arenactls_helpers():
         job.terminate()
         assert "there is no report" in job.communicate()[1]
     assert job.returncode == 0
+    read_what_is_left(runs)
 
 
 def test_the_witness_cannot_be_taken_for_arenactl_by_name():
@@ -228,7 +225,7 @@ def test_a_limit_on_file_sizes_does_not_kill_the_command():
         ALLOCATE, "large", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (MiB, MiB))
     )
     assert (result.returncode, result.stdout) == (0, "ready\n")
-    assert "no process was tracked" in result.stderr
+    assert "allocate has a limit on file sizes" in result.stderr
 
 
 def test_a_plain_user_needs_nothing(runs):

@@ -9,10 +9,13 @@ import pytest
 from tracking import (
     ALLOCATE,
     ALLOCATE_SOURCE,
+    ARENACTL,
     PYTHON,
     MiB,
     Sites,
+    eventually,
     final_sites,
+    line_of,
     live_sites,
     run,
     started,
@@ -42,6 +45,22 @@ def test_the_line_is_named_after_an_oom_kill(cgroup):
     assert 64 * MiB < sites["fills"]["peak_bytes"] <= 96 * MiB
 
 
+def test_a_kill_of_the_whole_cgroup_leaves_its_cause_in_the_log_and_a_report(cgroup):
+    (cgroup / "memory.oom.group").write_text("1")
+    result = run(ALLOCATE, "fill", preexec_fn=lambda: (cgroup / "cgroup.procs").write_text("0"))
+    assert result.returncode == -signal.SIGKILL
+    assert "Watched" not in result.stderr
+    assert result.stderr.count("is left of the cgroup's limit (96 MiB)") == 1
+    assert f"allocate.c:{line_of(ALLOCATE_SOURCE, 'fills')} fill" in result.stderr
+
+    eventually(lambda: not (cgroup / "cgroup.procs").read_text())
+    sites = Sites(
+        subprocess.check_output([ARENACTL, "leaks", "--json"], text=True), ALLOCATE_SOURCE
+    )
+    assert sites.all[0] == sites["fills"]
+    assert 64 * MiB < sites["fills"]["bytes"] <= 96 * MiB
+
+
 def test_mappings_are_measured_from_outside():
     sites = live_sites(ALLOCATE_SOURCE, ALLOCATE, "mappings")
     assert (sites.bytes("reserved"), sites.bytes("cut")) == (6 * MiB, 14 * MiB)
@@ -68,4 +87,4 @@ def test_a_full_filesystem_does_not_kill_the_program(runs):
     finally:
         subprocess.run(["umount", runs], check=True)
     assert (job.returncode, output) == (0, "survived\n")
-    assert "ran full" in report
+    assert "ran full" not in report

@@ -84,6 +84,24 @@ def test_a_keeper_that_is_read_before_its_site_is_not_lost(runs, tmp_path):
     assert Sites(report, None).all[0]["holder"]["name"] == "early"
 
 
+def test_two_publications_within_one_tick_are_both_read(runs, tmp_path):
+    code = "import os; held = bytes(9 << 20); print(flush=True); input(); os._exit(0)"
+    recording = tmp_path / "recording"
+    with started(PYTHON, "-S", "-c", code, options=["--json", "--record", recording]) as job:
+        (heap,) = runs.glob("*/*.heap")
+        for name in "early", "later":
+            keepers = [{"site": site, "path": name, "type": "list"} for site in range(1000)]
+            draft = heap.with_suffix(".keepers.tmp")
+            draft.write_text(json.dumps({"version": 1, "keepers": keepers}))
+            os.utime(draft, (1, 1))
+            draft.rename(draft.with_suffix(".json"))
+            for _ in range(2):
+                size = recording.stat().st_size
+                eventually(lambda size=size: recording.stat().st_size > size)
+        report = job.communicate("\n")[1]
+    assert Sites(report, None).all[0]["holder"]["name"] == "later"
+
+
 def test_a_directory_that_others_can_enter_is_not_read(runs):
     with started(ALLOCATE, "large") as job:
         (directory,) = runs.iterdir()

@@ -89,7 +89,7 @@ static bool run_is_ours(void)
 {
 	struct stat status;
 
-	return !lstat(tracker_run(), &status) && S_ISDIR(status.st_mode) &&
+	return !lstat(tracker_directory(), &status) && S_ISDIR(status.st_mode) &&
 	       status.st_uid == geteuid();
 }
 

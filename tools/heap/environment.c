@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "handover.h"
 #include "preload.h"
 #include "tracker.h"
 
@@ -89,13 +90,27 @@ void environment_hide(char **argv, const char *library)
 	library_path = library;
 }
 
+/* The program may end before the watcher can see it. A search may try paths that have none. */
+static void tell_run(const struct program *program, const char *why)
+{
+	if (why && program && !is_system_helper(program->path) && !access(program->path, X_OK))
+		handover_untracked(program->path, why);
+}
+
 /* An empty run opts out. After a chroot or a change of user, the loader would only complain. */
 static bool gets_sampler(const struct environment *old, struct program *program,
 			 enum obstacle *obstacle)
 {
-	if ((old->run && !*old->run) || access(library_path, R_OK))
+	if (old->run && !*old->run) {
+		tell_run(program, "was left out by " HEAP_RUN_VARIABLE);
 		return false;
+	}
+	if (access(library_path, R_OK)) {
+		tell_run(program, "cannot read the sampler's library");
+		return false;
+	}
 	*obstacle = program ? program_obstacle(program) : OBSTACLE_NONE;
+	tell_run(program, obstacle_text(*obstacle));
 	return tolerates_preload(*obstacle, entry);
 }
 

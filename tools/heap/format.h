@@ -11,7 +11,7 @@
 
 #include <stdint.h>
 
-#define HEAP_MAGIC UINT64_C(0x317061656861626f) /* "obaheap1" */
+#define HEAP_MAGIC UINT64_C(0x327061656861626f) /* "obaheap2" */
 #define HEAP_RUN_VARIABLE "OBJARENA_HEAP_RUN"
 #define HEAP_FILE_SUFFIX ".heap"
 
@@ -54,8 +54,11 @@ struct heap_header {
 	uint64_t magic;
 	uint64_t pid_namespace;
 	uint64_t start_ns, end_ns;
+	uint64_t active_ns; /* when it last counted, which dates a kill that nobody saw */
 	uint32_t pid, parent_pid;
 	uint32_t ending, caveats;
+	uint32_t forked; /* it began with its parent's memory, which it does not count */
+	uint32_t moved; /* it counts on in another file, which its watcher has been handed */
 	uint32_t text_bytes, frames, stacks, mappings;
 	uint64_t renamings; /* of frames, which are otherwise only added to */
 	uint64_t mappings_version; /* odd while they change */

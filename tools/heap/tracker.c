@@ -2,21 +2,19 @@
 /* System calls are made directly: the C library's may be cancellation points, or interposed. */
 #include "tracker.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "file.h"
+#include "handover.h"
 #include "mappings.h"
 #include "python.h"
 #include "thread.h"
@@ -31,9 +29,10 @@ struct tracker tracker;
 __thread struct thread self;
 
 /* These pass to a forked child. */
-static char run_directory[PATH_MAX - 64];
+static char run[PATH_MAX - 64], run_directory[sizeof(run)];
 static char command[sizeof(tracker.file->header.command)];
 static uint32_t caveats;
+static bool started;
 
 uint64_t coarse_now_ns(void)
 {
@@ -49,77 +48,28 @@ __attribute__((weak)) void __tsan_init(void);
 /* A sanitizer allocates as it sets its hooks up, before the C library has its environment. */
 bool tracker_may_sample(void)
 {
-	return (*run_directory || environ) && !__tsan_init;
+	return (*run || environ) && !__tsan_init;
 }
 
 const char *tracker_run(void)
 {
 	/* Other libraries' constructors may allocate before the sampler's has run. */
-	if (!*run_directory) {
-		const char *directory = secure_getenv(HEAP_RUN_VARIABLE);
+	if (!*run) {
+		const char *value = secure_getenv(HEAP_RUN_VARIABLE);
+		const char *colon = value ? strrchr(value, ':') : NULL;
 
-		if (!directory || *directory != '/' || strlen(directory) >= sizeof(run_directory))
+		if (!colon || *value != '/' || strlen(value) >= sizeof(run) ||
+		    strlen(colon + 1) != HANDOVER_KEY_LENGTH)
 			return NULL;
-		memcpy(run_directory, directory, strlen(directory) + 1);
+		memcpy(run_directory, value, colon - value);
+		memcpy(run, value, strlen(value) + 1);
 	}
+	return run;
+}
+
+const char *tracker_directory(void)
+{
 	return run_directory;
-}
-
-/* On a full filesystem, a write by the kernel fails where the program's own would be fatal. */
-static bool commit_page(uintptr_t page)
-{
-	if (syscall(SYS_clock_gettime, CLOCK_MONOTONIC, page))
-		return false;
-	memset((void *)page, 0, sizeof(struct timespec));
-	return true;
-}
-
-bool tracker_commit(void *start, size_t bytes)
-{
-	uintptr_t size = getauxval(AT_PAGESZ), end = (uintptr_t)start + bytes;
-
-	for (uintptr_t page = ((uintptr_t)start + size - 1) & -size; page < end; page += size)
-		if (!commit_page(page))
-			return false;
-	return true;
-}
-
-/* Each table's first entry is taken, and none is larger than that of the counters. */
-static bool commit_beginnings(struct heap_file *file)
-{
-	const void *beginnings[] = { file,	   file->text,	   file->frames,
-				     file->traces, file->counters, file->mappings };
-	uintptr_t size = getauxval(AT_PAGESZ);
-
-	for (size_t i = 0; i < sizeof(beginnings) / sizeof(*beginnings); i++) {
-		uintptr_t start = (uintptr_t)beginnings[i];
-
-		if (!commit_page(start & -size) ||
-		    !tracker_commit((void *)start, sizeof(struct heap_counters)))
-			return false;
-	}
-	return true;
-}
-
-static struct heap_file *map_file(int fd)
-{
-	struct flock lock = { .l_type = F_WRLCK };
-	struct heap_file *file;
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < sizeof(*file) ||
-	    syscall(SYS_fcntl, fd, F_OFD_SETLK, &lock) || syscall(SYS_fchmod, fd, 0600) ||
-	    syscall(SYS_ftruncate, fd, sizeof(*file)))
-		return NULL;
-	file = (void *)syscall(SYS_mmap, NULL, sizeof(*file), PROT_READ | PROT_WRITE, MAP_SHARED,
-			       fd, 0L);
-	if (file == MAP_FAILED)
-		return NULL;
-	if (madvise(file, sizeof(*file), MADV_DONTFORK) || !commit_beginnings(file)) {
-		table_free(file, sizeof(*file));
-		return NULL;
-	}
-	return file;
 }
 
 static void describe_process(struct heap_header *header)
@@ -137,36 +87,21 @@ static void describe_process(struct heap_header *header)
 	__atomic_store_n(&header->magic, HEAP_MAGIC, __ATOMIC_RELEASE);
 }
 
+static void begin_header(struct heap_header *header)
+{
+	header->start_ns = coarse_now_ns();
+	header->forked = started;
+	header->text_bytes = header->frames = header->stacks = 1;
+	header->mark = 1;
+	describe_process(header);
+}
+
 static void open_file(void)
 {
-	const char *directory = tracker_run();
-	struct timespec time;
-	struct stat status;
-	char path[PATH_MAX];
-	int fd, length;
-
-	/* A daemon may outlive its run, whose name is then anybody's to take. */
-	if (!directory || lstat(directory, &status) || !S_ISDIR(status.st_mode) ||
-	    status.st_uid != geteuid() || (status.st_mode & 077))
-		return;
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	length = snprintf(path, sizeof(path), "%s/%d-%" PRIu64 HEAP_FILE_SUFFIX, directory,
-			  getpid(), time.tv_sec * NS_PER_SECOND + time.tv_nsec);
-	fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd < 0)
+	if (!tracker_run())
 		return;
 	madvise(&tracker, sizeof(tracker), MADV_WIPEONFORK);
-	tracker.file = map_file(fd);
-	syscall(SYS_close, fd);
-	if (!tracker.file) {
-		unlink(path);
-		return;
-	}
-	memcpy(tracker.stem, path, length - strlen(HEAP_FILE_SUFFIX));
-	tracker.file->header = (struct heap_header){
-		.start_ns = coarse_now_ns(), .text_bytes = 1, .frames = 1, .stacks = 1, .mark = 1
-	};
-	describe_process(&tracker.file->header);
+	file_open(begin_header);
 }
 
 static void lock(void)
@@ -182,6 +117,8 @@ static void lock(void)
 
 void tracker_leave(void)
 {
+	if (tracker.file && !tracker.finished)
+		file_check(false);
 	if (__atomic_exchange_n(&tracker.lock, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
 		syscall(SYS_futex, &tracker.lock, FUTEX_WAKE_PRIVATE, 1);
 	self.locking = false;
@@ -228,6 +165,7 @@ void tracker_finish(void)
 	mappings_measure();
 	tracker_set_ending(ENDING_EXIT);
 	tracker.finished = true;
+	file_check(true);
 	tracker_leave();
 }
 
@@ -247,4 +185,5 @@ void tracker_start(char **argv)
 		describe_process(&tracker.file->header);
 		tracker_leave();
 	}
+	started = true;
 }

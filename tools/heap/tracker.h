@@ -42,6 +42,8 @@ struct tracker {
 	uint32_t lock;
 	bool opened, finished;
 	struct heap_file *file; /* NULL if it could not be made */
+	bool movable; /* the file is in the run's directory, and the run may still take another */
+	uint64_t checked_ns, checked_bytes; /* as of the last look for the file there */
 	uint64_t bytes, marked_bytes, allocated_since_mark;
 	struct blocks blocks;
 	struct index interned; /* texts, frames and stacks, by their contents */
@@ -85,8 +87,11 @@ bool tracker_may_sample(void);
 bool tracker_enter(void);
 void tracker_leave(void);
 
-/* The run's directory, or NULL if this process is in none. */
+/* The value of HEAP_RUN_VARIABLE, or NULL if this process is in no run. */
 const char *tracker_run(void);
+
+/* The run's directory, once tracker_run() has found a run. */
+const char *tracker_directory(void);
 
 /* Makes sure that writing these bytes of the file, which follow its used ones, raises no SIGBUS. */
 bool tracker_commit(void *start, size_t bytes);

@@ -162,6 +162,17 @@ static void raw_fork(void)
 	wait(NULL);
 }
 
+/* As Go gets its heap. It goes on for a while, so that growth shows from outside. */
+static void raw_mapping(void)
+{
+	char *start = (char *)syscall(SYS_mmap, NULL, HELD, PROT_READ | PROT_WRITE,
+				      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L);
+
+	for (size_t done = 0; done < HELD; done += MIB, usleep(15000))
+		memset(start + done, 1, MIB);
+	show();
+}
+
 static void teardown(void)
 {
 	void *volatile blocks[30];
@@ -196,10 +207,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} ways[] = {
-		{ "large", large },	  { "rhythm", rhythm },	    { "sizes", sizes },
-		{ "threads", threads },	  { "mappings", mappings }, { "forks", forks },
-		{ "raw_fork", raw_fork }, { "teardown", teardown }, { "fill", fill },
-		{ "errno", keeps_errno },
+		{ "large", large },	  { "rhythm", rhythm },		  { "sizes", sizes },
+		{ "threads", threads },	  { "mappings", mappings },	  { "forks", forks },
+		{ "raw_fork", raw_fork }, { "teardown", teardown },	  { "fill", fill },
+		{ "errno", keeps_errno }, { "raw_mapping", raw_mapping },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(ways) / sizeof(*ways); i++) {

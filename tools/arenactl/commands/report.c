@@ -5,21 +5,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "killed/killed.h"
 #include "output.h"
 #include "print/text.h"
 #include "report/stacks.h"
 #include "watching.h"
 
-/* A new page has the recording's commands and paths, and so is as private as that. */
-static void inherit_privacy(const struct output *output, const char *recording)
+/* A new page has the commands and paths of its source, and so is as private as that. */
+static void inherit_privacy(const struct output *output, const char *source)
 {
 	struct stat from, to;
 
-	if (!stat(recording, &from) && !fstat(fileno(output->stream), &to))
+	if (!stat(source, &from) && !fstat(fileno(output->stream), &to))
 		fchmod(fileno(output->stream), to.st_mode & (from.st_mode | S_IRWXU) & ACCESSPERMS);
 }
 
-static enum status write_report(const struct arguments *arguments, const struct report *report)
+static enum status write_report(const struct arguments *arguments, const struct report *report,
+				const char *source)
 {
 	bool spares_terminal = !arguments->output && !arguments->folded && isatty(STDOUT_FILENO);
 	const char *path = arguments->output;
@@ -27,12 +29,13 @@ static enum status write_report(const struct arguments *arguments, const struct 
 	enum status status;
 
 	if (spares_terminal)
-		path = pool_strdup(arguments->pool, textf("%s.html", arguments->operands[0]));
+		path = pool_strdup(arguments->pool,
+				   textf("%s.html", arguments->operands[0] ?: report->name));
 	status = output_open(&output, path);
 	if (status)
 		return status;
 	if (path && access(path, F_OK))
-		inherit_privacy(&output, arguments->operands[0]);
+		inherit_privacy(&output, source);
 	if (arguments->folded)
 		print_folded(output.stream, report->history, &report->verdicts, arguments->peak);
 	else
@@ -43,25 +46,61 @@ static enum status write_report(const struct arguments *arguments, const struct 
 	return status;
 }
 
-static enum status run_report(const struct arguments *arguments)
+static enum status report_recording(const struct arguments *arguments, const char *recording)
 {
-	const char *recording = arguments->operands[0];
 	struct rules rules = rules_of(arguments);
 	struct history history = { 0 };
 	struct report report = { .name = basename(recording), .history = &history };
+	enum status status = recording_read(recording, &history);
+
+	if (status != STATUS_FAILED) {
+		report.damaged = status == STATUS_IN_PART;
+		report.verdicts = judge(arguments->pool, &history, &rules);
+		status = write_report(arguments, &report, recording) ?: status;
+	}
+	history_free(&history);
+	return status;
+}
+
+static enum status report_killed(const struct arguments *arguments, struct killed_run *run)
+{
+	struct rules rules = rules_of(arguments);
+	struct report report = { .name = basename(run->place->path), .history = &run->history };
+	enum status status;
+
+	killed_run_judge(arguments->pool, run, &rules);
+	report.verdicts = run->verdicts;
+	status = write_report(arguments, &report, run->place->path);
+
+	/* Folded stacks have no verdicts. */
+	if (!status && !arguments->folded && !fflush(stdout) && !ferror(stdout))
+		killed_run_remove(run);
+	return status;
+}
+
+static enum status report_last_killed(const struct arguments *arguments)
+{
+	struct list killed = killed_runs_find(arguments->pool, 0);
+	enum status status;
+
+	if (!killed.count)
+		return bad_usage(arguments, "give a RECORDING: no run of yours was killed unread");
+	status = report_killed(arguments, killed.items[killed.count - 1]);
+	killed_runs_free(&killed);
+	return status;
+}
+
+static enum status run_report(const struct arguments *arguments)
+{
+	const char *recording = arguments->operands[0];
 	enum status status;
 
 	if (arguments->peak && !arguments->folded)
 		return bad_usage(arguments, "--peak is for --folded: the page has both");
 	if (check_output(arguments))
 		return STATUS_USAGE;
-	status = recording_read(recording, &history);
-	if (status != STATUS_FAILED) {
-		report.damaged = status == STATUS_IN_PART;
-		report.verdicts = judge(arguments->pool, &history, &rules);
-		status = write_report(arguments, &report) ?: status;
-	}
-	history_free(&history);
+	status = recording ? report_recording(arguments, recording) : report_last_killed(arguments);
+	killed_runs_mention();
 	return status;
 }
 
@@ -75,13 +114,12 @@ static const struct flag flags[] = {
 
 const struct command report_command = {
 	.name = "report",
-	.synopsis = "RECORDING [OPTION...]",
+	.synopsis = "[RECORDING] [OPTION...]",
 	.summary = "turn a recording into an HTML page, or folded stacks",
 	.description =
 		"Makes one page, which needs no network, with the verdicts, memory over time by\n"
 		"site, and a flame graph. It goes to stdout or, if that is a terminal, to\n"
-		"RECORDING.html.",
-	.least_operands = 1,
+		"RECORDING.html. Without RECORDING it is of your last run that was killed whole.",
 	.most_operands = 1,
 	.flags = flags,
 	.run = run_report,

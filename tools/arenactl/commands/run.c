@@ -17,13 +17,13 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
-static int start_command(const struct watched_job *job, const char *library, struct child *child)
+static int start_command(struct watched_job *job, const char *library, struct child *child)
 {
 	char *const *words = job->arguments->operands;
 
 	return child_start(child, words,
 			   tracking_variables(job->arguments->pool, words[0], library,
-					      job->place.path));
+					      watcher_prepare(job)));
 }
 
 /* Returns the status to end with, as from waitpid(). */
@@ -58,12 +58,17 @@ static const char *command_line(struct pool *pool, char *const *words)
 	return pool_strdup(pool, line);
 }
 
-/* Whatever can fail does so before the command starts. */
+/* A mistake in a path stops the command before it starts, but a failing disk does not. */
 static enum status open_outputs(struct watched_job *job)
 {
 	const struct arguments *arguments = job->arguments;
 
 	job->report = arguments->output ? fopen(arguments->output, "we") : stderr;
+	if (!job->report && (errno == ENOSPC || errno == EDQUOT || errno == EIO)) {
+		complain("cannot write '%s': %s (the report will come here instead)",
+			 escaped(arguments->output), strerror(errno));
+		job->report = stderr;
+	}
 	if (!job->report)
 		return fail("cannot write '%s': %s", escaped(arguments->output), strerror(errno));
 	if (arguments->record)

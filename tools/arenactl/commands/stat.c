@@ -5,9 +5,12 @@
 #include "base/clock.h"
 #include "heap/heap.h"
 #include "kernel/query.h"
+#include "killed/killed.h"
 #include "print/describe.h"
 #include "print/host.h"
+#include "print/killed.h"
 #include "print/reports.h"
+#include "print/verdicts.h"
 #include "resolve.h"
 #include "values.h"
 
@@ -117,29 +120,48 @@ static enum status run_host(const struct arguments *arguments, const struct scre
 	return status ? STATUS_IN_PART : STATUS_DONE;
 }
 
+static void print_all(const struct arguments *arguments, const struct screen *screen,
+		      const struct list *summaries, const struct list *runs,
+		      const struct list *killed)
+{
+	if (arguments->json) {
+		json *report = new_report();
+
+		stat_fields(report, summaries, runs);
+		killed_runs_field(report, killed);
+		print_json(stdout, report);
+		return;
+	}
+	print_killed_runs(screen, killed, arguments->all ? UNLIMITED : USUAL_VERDICTS);
+	if (summaries->count || runs->count || !killed->count)
+		print_stat(screen, summaries, runs,
+			   arguments->by.given ? arguments->by.value : BY_SITE);
+}
+
 static enum status run_stat(const struct arguments *arguments)
 {
 	struct screen screen = arguments->all ? unlimited_screen_of(stdout) : screen_of(stdout);
 	const char *named = arguments->operands[0];
-	struct list summaries = { 0 }, runs = { 0 };
+	struct list summaries = { 0 }, runs = { 0 }, killed = { 0 };
 	enum status status = STATUS_DONE;
 
 	if (arguments->host)
 		return run_host(arguments, &screen);
 	if (named && arguments->keepers)
 		return bad_usage(arguments, "--keepers is for heaps, and takes no ARENA");
-	if (!named)
+	if (!named) {
 		read_runs(arguments->pool, arguments->keepers, &runs);
-	if (!runs.count || !module_is_missing(arguments->pool))
+		killed = killed_runs_find(arguments->pool, 0);
+	}
+	if (!(runs.count || killed.count) || !module_is_missing(arguments->pool))
 		status = read_summaries(arguments->pool, named, &summaries);
-	if (status && !summaries.count && !runs.count)
+	if (status && !summaries.count && !runs.count && !killed.count)
 		return status;
 
-	if (arguments->json)
-		print_stat_json(stdout, &summaries, &runs);
-	else
-		print_stat(&screen, &summaries, &runs,
-			   arguments->by.given ? arguments->by.value : BY_SITE);
+	killed_runs_judge(arguments->pool, &killed, &(struct rules){ 0 });
+	print_all(arguments, &screen, &summaries, &runs, &killed);
+	killed_runs_remove(&killed, stdout);
+	killed_runs_free(&killed);
 	return status ? STATUS_IN_PART : STATUS_DONE;
 }
 
@@ -159,7 +181,8 @@ const struct command stat_command = {
 	.description =
 		"Shows, on one screen, each arena's totals, its largest sites with their\n"
 		"holders, and its queues. Without ARENA, also the private heaps and Ray stores\n"
-		"under 'arenactl run'. Those and --host need no module.",
+		"under 'arenactl run', and the report of a run that was killed whole. Those and\n"
+		"--host need no module.",
 	.most_operands = 1,
 	.flags = flags,
 	.run = run_stat,

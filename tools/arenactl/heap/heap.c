@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "heap/heap.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "heap/process.h"
+#include "heap/unseen.h"
 #include "print/text.h"
 
 _Static_assert(HEAP_MOST_ASKED == HEAP_REQUEST_SITES, "a request must hold what may be asked");
@@ -21,6 +23,8 @@ struct known_process {
 
 struct heap_reader {
 	char *directory;
+	const struct run_place *place; /* of heap_reader_of() */
+	uint64_t end_ns;
 	struct symbols symbols;
 	uint64_t readings;
 	struct known_process *entries;
@@ -32,6 +36,15 @@ struct heap_reader *heap_reader_new(const char *directory)
 	struct heap_reader *reader = must(calloc(1, sizeof(*reader)));
 
 	reader->directory = directory ? must(strdup(directory)) : NULL;
+	return reader;
+}
+
+struct heap_reader *heap_reader_of(const struct run_place *place, uint64_t end_ns)
+{
+	struct heap_reader *reader = heap_reader_new(NULL);
+
+	reader->place = place;
+	reader->end_ns = end_ns;
 	return reader;
 }
 
@@ -50,6 +63,9 @@ static struct known_process *entry_for(struct heap_reader *reader, const char *p
 	entry = must(calloc(1, sizeof(*entry)));
 	entry->tracked.path = must(strdup(path));
 	entry->tracked.stem = strrchr(entry->tracked.path, '/') + 1;
+	entry->tracked.fd = -1;
+	entry->tracked.stays_open = reader->place && !reader->end_ns;
+	entry->tracked.end_ns = reader->end_ns;
 	entry->next = reader->entries;
 	reader->entries = entry;
 	must(tsearch(entry, &reader->by_path, compare_paths));
@@ -95,67 +111,118 @@ static int compare_ray_sites(const void *a, const void *b)
 }
 
 static void read_processes(struct heap_reader *reader, const struct run_place *place,
-			   DIR *directory, struct pool *pool, struct heap_run *run)
+			   struct pool *pool, struct heap_run *run)
 {
-	const struct dirent *file;
+	struct list names = run_place_files(pool, place, HEAP_FILE_SUFFIX);
+	struct known_process *entry;
+	const char *name;
 
-	while ((file = readdir(directory))) {
-		const char *suffix = strrchr(file->d_name, '.');
-		struct known_process *entry;
-
-		if (!suffix || strcmp(suffix, HEAP_FILE_SUFFIX))
-			continue;
+	list_for_each(name, &names) {
 		entry = entry_for(reader, textf("%s/%.*s", place->path,
-						(int)(suffix - file->d_name), file->d_name));
-		if (entry->reading != reader->readings)
-			tracked_read(&entry->tracked, place, &reader->symbols, pool, run);
+						(int)(strrchr(name, '.') - name), name));
 		entry->reading = reader->readings;
+		tracked_read(&entry->tracked, place, &reader->symbols, pool, run);
+	}
+	for (entry = reader->place ? reader->entries : NULL; entry; entry = entry->next) {
+		if (entry->reading == reader->readings || entry->tracked.fd < 0 ||
+		    entry->tracked.ended)
+			continue;
+		entry->reading = reader->readings;
+		tracked_read(&entry->tracked, place, &reader->symbols, pool, run);
 	}
 	list_sort(&run->processes, compare_processes);
 	list_sort(&run->ray_sites, compare_ray_sites);
 }
 
-static void read_run(struct heap_reader *reader, const char *path, struct pool *pool,
+static void read_run(struct heap_reader *reader, const struct run_place *place, struct pool *pool,
 		     struct list *runs)
 {
-	struct run_place place;
-	struct heap_run *run;
-	DIR *directory;
+	struct heap_run *run = pool_new(pool, struct heap_run);
+	const struct heap_process *process;
+	const char *sentence;
 
-	if (!run_place_open(pool, path, &place))
-		return;
-	directory = must(fdopendir(place.directory));
-	run = pool_new(pool, struct heap_run);
-	*run = (struct heap_run){ .pid = place.pid,
-				  .uid = place.uid,
-				  .command = place.command,
-				  .age_ns = place.age_ns,
+	*run = (struct heap_run){ .pid = place->pid,
+				  .uid = place->uid,
+				  .command = place->command,
+				  .age_ns = MAX(wall_clock_ns(), place->born_ns) - place->born_ns,
 				  .sample_bytes = HEAP_SAMPLE_BYTES };
-	read_processes(reader, &place, directory, pool, run);
-	closedir(directory);
+	read_processes(reader, place, pool, run);
+	list_for_each(sentence, &place->unseen)
+		unseen_add(pool, &run->unseen, sentence);
+	list_for_each(process, &run->processes)
+		if (process->caveat)
+			unseen_add(pool, &run->unseen,
+				   textf("%s: %s", process->comm, process->caveat));
+	if (run->ray_caveat)
+		unseen_add(pool, &run->unseen, run->ray_caveat);
 	list_append(pool, runs, run);
 }
 
 void heap_read(struct heap_reader *reader, struct pool *pool, struct list *runs)
 {
 	struct list paths = { 0 };
+	struct run_place place;
 	const char *path;
 
-	if (reader->directory)
+	reader->readings++;
+	if (reader->place)
+		read_run(reader, reader->place, pool, runs);
+	else if (reader->directory)
 		list_append(pool, &paths, pool_strdup(pool, reader->directory));
 	else
 		run_place_list(pool, &paths);
-	reader->readings++;
-	list_for_each(path, &paths)
-		read_run(reader, path, pool, runs);
+	list_for_each(path, &paths) {
+		if (run_place_open(pool, path, &place) == PLACE_LIVE)
+			read_run(reader, &place, pool, runs);
+		run_place_close(&place);
+	}
 	forget_absent(reader);
 }
 
-void heap_clear_ended(struct heap_reader *reader)
+uint64_t heap_last_activity(const struct run_place *place)
+{
+	struct pool pool = { 0 };
+	struct list names = run_place_files(&pool, place, HEAP_FILE_SUFFIX);
+	uint64_t last_ns = 0;
+	const char *name;
+
+	list_for_each(name, &names) {
+		struct heap_header header;
+		struct stat status;
+		int fd = run_place_open_file(place, name, O_RDONLY, &status);
+
+		if (fd < 0)
+			continue;
+		if (read(fd, &header, sizeof(header)) == sizeof(header) &&
+		    header.magic == HEAP_MAGIC)
+			last_ns = MAX(last_ns, header.active_ns);
+		close(fd);
+	}
+	pool_free(&pool);
+	return last_ns;
+}
+
+bool heap_adopt(struct heap_reader *reader, const char *stem, int fd)
+{
+	return !strchr(stem, '/') &&
+	       tracked_adopt(&entry_for(reader, textf("%s/%s", reader->place->path, stem))->tracked,
+			     fd);
+}
+
+const struct heap_process *heap_find_living(struct heap_reader *reader, const struct heap_run *run)
+{
+	const struct heap_process *process;
+
+	list_for_each(process, &run->processes)
+		if (process->alive && file_is_locked(entry_for(reader, process->id)->tracked.fd))
+			return process;
+	return NULL;
+}
+
+void heap_tidy(struct heap_reader *reader)
 {
 	for (const struct known_process *entry = reader->entries; entry; entry = entry->next)
-		if (entry->tracked.ended)
-			tracked_remove_files(&entry->tracked);
+		tracked_tidy(&entry->tracked, reader->place);
 }
 
 void heap_ask_keepers(struct heap_reader *reader, const struct heap_process *process,
@@ -164,20 +231,17 @@ void heap_ask_keepers(struct heap_reader *reader, const struct heap_process *pro
 	const struct tracked *tracked = &entry_for(reader, process->id)->tracked;
 	struct pool pool = { 0 };
 	struct run_place place;
-	struct stat status;
+	int fd;
 
-	if (process->alive && *tracked->mirror.header.python &&
-	    run_place_open(&pool,
-			   pool_strndup(&pool, tracked->path, tracked->stem - 1 - tracked->path),
-			   &place)) {
-		int fd = run_place_open_file(&place, textf("%s" HEAP_FILE_SUFFIX, tracked->stem),
-					     O_RDWR, &status);
-
-		if (fd >= 0) {
-			mirror_ask(fd, sites, count);
-			close(fd);
-		}
-		close(place.directory);
+	if (!process->alive || !*tracked->mirror.header.python)
+		return;
+	run_place_open(&pool, pool_strndup(&pool, tracked->path, tracked->stem - 1 - tracked->path),
+		       &place);
+	fd = tracked_open(tracked, &place, O_RDWR);
+	if (fd >= 0) {
+		mirror_ask(fd, sites, count);
+		close(fd);
 	}
+	run_place_close(&place);
 	pool_free(&pool);
 }

@@ -103,6 +103,7 @@ struct heap_run {
 	struct list processes; /* struct heap_process, the largest first */
 	struct list ray_sites; /* struct heap_ray_site, the largest first */
 	uint64_t ray_capacity; /* of Ray's store in bytes, or 0 */
+	struct list unseen; /* sentences on what is or was missing from all this */
 	const char *ray_caveat; /* a sentence on why that store is not shown, or NULL */
 };
 
@@ -117,14 +118,33 @@ struct heap_reader *heap_reader_new(const char *directory);
 void heap_reader_free(struct heap_reader *reader);
 
 /*
+ * Reads the run in @place, which stays the caller's, and keeps its files open: a process stays in
+ * sight if the job removes them. For a run that was killed, @end_ns is the time to read it as of.
+ */
+struct run_place;
+struct heap_reader *heap_reader_of(const struct run_place *place, uint64_t end_ns);
+
+/* When a process in @place last counted, on the monotonic clock; or 0. */
+uint64_t heap_last_activity(const struct run_place *place);
+
+/* For such a reader: the process @stem counts in @fd from now on. Returns false if it is unfit. */
+bool heap_adopt(struct heap_reader *reader, const char *stem, int fd);
+
+/* For such a reader: a process that was alive at the last reading and still is, or NULL. */
+const struct heap_process *heap_find_living(struct heap_reader *reader, const struct heap_run *run);
+
+/*
  * Appends a struct heap_run to @runs for each run in progress, with all its parts in @pool. It
  * cannot fail: what is damaged or not private is left out. A process that has ended is listed by
  * the first reading after its end, unless its run has cleared it away by then.
  */
 void heap_read(struct heap_reader *reader, struct pool *pool, struct list *runs);
 
-/* For the run's own reader: removes the files of the processes that it has listed as ended. */
-void heap_clear_ended(struct heap_reader *reader);
+/*
+ * For the run's own reader: removes the files of the processes that it has listed as ended, and
+ * names for other readers those files that only it has open.
+ */
+void heap_tidy(struct heap_reader *reader);
 
 /*
  * Asks @process for the keepers of up to HEAP_MOST_ASKED sites, by id; with none, of its largest.

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "base/cgroup.h"
 #include "base/clock.h"
@@ -14,6 +16,7 @@
 #include "heap/keeper.h"
 #include "heap/ray.h"
 #include "heap/touched.h"
+#include "heap/unseen.h"
 #include "print/text.h"
 
 #define KEEPERS_SUFFIX ".keepers.json"
@@ -29,32 +32,35 @@
 /* The many short commands of a script are not worth opening their debug information. */
 #define LEAST_BRIEF_BYTES (1 << 20)
 
-/* Returns NULL also if the file was written at *@written_ns, which it updates. */
-static json_object *read_json(const struct tracked *tracked, const struct run_place *place,
-			      const char *suffix, uint64_t *written_ns)
+/* For all that a watcher opens besides the files that it keeps open. */
+#define SPARE_DESCRIPTORS 256
+
+static void read_json(const struct tracked *tracked, const struct run_place *place,
+		      const char *suffix, struct published *published)
 {
 	struct stat status;
 	int fd = run_place_open_file(place, textf("%s%s", tracked->stem, suffix), O_RDONLY,
 				     &status);
-	json_object *object = NULL;
-	uint64_t time_ns;
+	char *text;
 
 	if (fd < 0)
-		return NULL;
-	time_ns = timespec_ns(status.st_mtim);
-	if (status.st_size <= MOST_JSON_BYTES && time_ns != *written_ns) {
-		char *text = must(calloc(1, status.st_size + 1));
+		return;
+	text = status.st_size <= MOST_JSON_BYTES ? must(calloc(1, status.st_size + 1)) : NULL;
+	if (text && pread(fd, text, status.st_size, 0) == status.st_size) {
+		uint64_t hash = XXH3_64bits(text, status.st_size);
+		json_object *object = hash == published->hash ? json_object_get(published->object) :
+								json_tokener_parse(text);
 
-		if (pread(fd, text, status.st_size, 0) == status.st_size)
-			object = json_tokener_parse(text);
-		free(text);
+		if (heap_json_number(object, "version") == 1) {
+			json_object_put(published->object);
+			*published = (struct published){ object, hash,
+							 timespec_ns(status.st_mtim) };
+		} else {
+			json_object_put(object);
+		}
 	}
+	free(text);
 	close(fd);
-	*written_ns = time_ns;
-	if (heap_json_number(object, "version") == 1)
-		return object;
-	json_object_put(object);
-	return NULL;
 }
 
 /* Whether its pid means the same here, and is one of its user's. */
@@ -90,19 +96,22 @@ static void read_names(struct tracked *tracked, pid_t pid, struct pool *pool)
 	snprintf(tracked->cgroup, sizeof(tracked->cgroup), "%s", cgroup ?: "");
 }
 
-static void measure_mappings(struct tracked *tracked, int fd)
+/* Returns whether the figures of all its mappings are now up to date. */
+static bool measure_mappings(struct tracked *tracked, int fd)
 {
 	const struct mirror *mirror = &tracked->mirror;
 	size_t bytes = mirror->header.mappings * sizeof(*mirror->mappings);
 	uint64_t start_ns = mirror_now_ns();
 	struct heap_mapping *mappings;
+	bool measured;
 
 	if (!bytes)
 		tracked->measured_count = 0;
 	if (!bytes || start_ns < tracked->next_measure_ns)
-		return;
+		return !bytes;
 	mappings = memcpy(must(malloc(bytes)), mirror->mappings, bytes);
-	if (measure_touched((pid_t)mirror->header.pid, mappings, mirror->header.mappings)) {
+	measured = measure_touched((pid_t)mirror->header.pid, mappings, mirror->header.mappings);
+	if (measured) {
 		free(tracked->measured);
 		tracked->measured = mappings;
 		tracked->measured_count = mirror->header.mappings;
@@ -112,6 +121,7 @@ static void measure_mappings(struct tracked *tracked, int fd)
 					access(textf("/proc/%u/pagemap", mirror->header.pid), R_OK);
 	}
 	tracked->next_measure_ns = start_ns + (mirror_now_ns() - start_ns) * MEASURING_SHARE;
+	return measured;
 }
 
 /* Both are in the order of their addresses. */
@@ -155,31 +165,6 @@ static void undo_unmapping(struct tracked *tracked)
 	mirror->header.mappings = tracked->measured_count;
 }
 
-static const char *caveat_of(const struct tracked *tracked)
-{
-	const struct heap_header *header = &tracked->mirror.header;
-
-	if (header->caveats & CAVEAT_UNKNOWN_PYTHON)
-		return textf(
-			"its Python %s is not CPython 3.11 to 3.14 with the GIL, so its memory "
-			"shows under native frames",
-			header->python);
-	if (header->caveats & CAVEAT_SANITIZER)
-		return "it runs under ThreadSanitizer, so its heap is not tracked";
-	if (header->caveats & CAVEAT_OWN_MALLOC)
-		return "it has a malloc of its own built in, so only its mappings are counted";
-	if (header->caveats & CAVEAT_OWN_NEW)
-		return "its allocator serves C++'s new itself, which is not counted (name that "
-		       "allocator in LD_PRELOAD)";
-	if (header->caveats & CAVEAT_FULL)
-		return "its tables or the run's directory ran full, so some sites have no name";
-	if (header->caveats & CAVEAT_NO_AGENT)
-		return "the Python agent did not start in it, so keepers and Ray's objects are missing";
-	if (tracked->pages_hidden)
-		return "its pages cannot be seen in /proc, so its mappings count only at its exit";
-	return NULL;
-}
-
 static enum heap_state state_of(const struct heap_header *header, bool alive)
 {
 	if (header->ending == ENDING_EXIT || header->ending == ENDING_EXIT_NOW)
@@ -194,7 +179,6 @@ static struct heap_process *describe(const struct tracked *tracked, bool alive, 
 {
 	const struct heap_header *header = &tracked->mirror.header;
 	struct heap_process *process = pool_new(pool, struct heap_process);
-	const char *caveat = caveat_of(tracked);
 
 	*process = (struct heap_process){
 		.id = pool_strdup(pool, tracked->path),
@@ -207,7 +191,6 @@ static struct heap_process *describe(const struct tracked *tracked, bool alive, 
 		.alive = alive,
 		.state = state_of(header, alive),
 		.age_ns = now_ns > header->start_ns ? now_ns - header->start_ns : 0,
-		.caveat = caveat ? pool_strdup(pool, caveat) : NULL,
 	};
 	return process;
 }
@@ -228,45 +211,90 @@ static bool is_worth_reading(const struct tracked *tracked)
 static void read_agents_files(struct tracked *tracked, const struct run_place *place,
 			      struct pool *pool, struct heap_process *process, struct heap_run *run)
 {
-	json_object *keepers = read_json(tracked, place, KEEPERS_SUFFIX,
-					 &tracked->keepers_written_ns);
-	uint64_t ray_written_ns = 0;
-	json_object *ray = read_json(tracked, place, RAY_SUFFIX, &ray_written_ns);
+	const struct published *keepers = &tracked->keepers, *ray = &tracked->ray;
 
-	if (keepers) {
-		json_object_put(tracked->keepers);
-		tracked->keepers = keepers;
+	read_json(tracked, place, KEEPERS_SUFFIX, &tracked->keepers);
+	read_json(tracked, place, RAY_SUFFIX, &tracked->ray);
+	site_book_add_keepers(&tracked->book, keepers->object, keepers->written_ns, pool, process);
+	if (ray->object)
+		heap_read_ray(pool, ray->object,
+			      MAX(wall_clock_ns(), ray->written_ns) - ray->written_ns, run);
+}
+
+int tracked_open(const struct tracked *tracked, const struct run_place *place, int flags)
+{
+	const char *name = textf("%s" HEAP_FILE_SUFFIX, tracked->stem);
+	struct stat status;
+	int fd;
+
+	if (tracked->fd >= 0)
+		return file_reopen(tracked->fd, flags);
+	fd = run_place_open_file(place, name, flags, &status);
+	return fd < 0 && !tracked->end_ns ? run_place_open_link(place, name, flags, &status) : fd;
+}
+
+static bool may_stay_open(int fd)
+{
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_NOFILE, &limit) && (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur;
+}
+
+/* The number stays the same, as a link may lead to it. */
+bool tracked_adopt(struct tracked *tracked, int fd)
+{
+	fd = file_reopen(fd, O_RDONLY);
+	if (fd < 0)
+		return false;
+	if (tracked->fd < 0 && may_stay_open(fd)) {
+		tracked->fd = fd;
+		return true;
 	}
-	site_book_add_keepers(&tracked->book, tracked->keepers, tracked->keepers_written_ns, pool,
-			      process);
-	if (ray)
-		heap_read_ray(pool, ray, MAX(wall_clock_ns(), ray_written_ns) - ray_written_ns,
-			      run);
-	json_object_put(ray);
+	if (tracked->fd >= 0)
+		dup3(fd, tracked->fd, O_CLOEXEC);
+	close(fd);
+	return tracked->fd >= 0;
 }
 
 /* The lock is tested first, so that the figures of a process that has ended are its last. */
-static bool update(struct tracked *tracked, const struct run_place *place, struct pool *pool,
-		   bool *alive)
+static bool update(struct tracked *tracked, int fd, const struct run_place *place,
+		   struct pool *pool, bool *alive)
 {
 	const struct heap_header *header = &tracked->mirror.header;
+	bool known = header->magic;
 	struct stat status;
-	int fd = run_place_open_file(place, textf("%s" HEAP_FILE_SUFFIX, tracked->stem), O_RDONLY,
-				     &status);
-	bool sound;
 
-	if (fd < 0)
+	if (fstat(fd, &status))
 		return false;
 	*alive = file_is_locked(fd);
-	sound = mirror_update(&tracked->mirror, fd);
-	if (sound && *alive && header->ending == ENDING_NONE && is_visible(header, place)) {
+	if (!mirror_update(&tracked->mirror, fd)) {
+		tracked->damaged = known;
+		return known;
+	}
+	tracked->nameless = !status.st_nlink;
+	if (!known)
+		tracked->foreign = status.st_uid != geteuid() || place->uid != geteuid();
+	if (*alive && header->ending == ENDING_NONE && is_visible(header, place)) {
 		read_names(tracked, (pid_t)header->pid, pool);
-		measure_mappings(tracked, fd);
+		if (measure_mappings(tracked, fd))
+			surplus_measure(&tracked->surplus, pool, header);
 	}
 	/* A file that is being made has no lock yet, and no header when the lock is tested. */
-	if (sound && !*alive)
-		*alive = file_is_locked(fd);
-	close(fd);
+	if (!*alive)
+		*alive = header->moved || file_is_locked(fd);
+	return true;
+}
+
+static bool open_and_update(struct tracked *tracked, const struct run_place *place,
+			    struct pool *pool, bool *alive)
+{
+	int fd = tracked->fd >= 0 ? tracked->fd : tracked_open(tracked, place, O_RDONLY);
+	bool sound = fd >= 0 && update(tracked, fd, place, pool, alive);
+
+	if (sound && tracked->fd < 0 && tracked->stays_open && may_stay_open(fd))
+		tracked->fd = fd;
+	if (fd != tracked->fd)
+		close(fd);
 	return sound;
 }
 
@@ -274,19 +302,20 @@ void tracked_read(struct tracked *tracked, const struct run_place *place, struct
 		  struct pool *pool, struct heap_run *run)
 {
 	const struct heap_header *header = &tracked->mirror.header;
-	struct site_reading reading = { .mirror = &tracked->mirror,
-					.symbols = place->uid == geteuid() ? symbols : NULL };
+	struct site_reading reading = { .mirror = &tracked->mirror };
 	struct heap_process *process;
 	bool alive, exited;
 
-	if (tracked->ended || !update(tracked, place, pool, &alive))
+	if (tracked->ended || !open_and_update(tracked, place, pool, &alive))
 		return;
 	tracked->seen_alive |= alive;
 	tracked->ended = !alive;
 	apply_measurement(tracked);
 
 	exited = state_of(header, alive) == HEAP_EXITED;
-	reading.now_ns = header->ending == ENDING_NONE ? mirror_now_ns() : header->end_ns;
+	reading.symbols = tracked->foreign ? NULL : symbols;
+	reading.now_ns = header->ending != ENDING_NONE ? header->end_ns :
+							 (tracked->end_ns ?: mirror_now_ns());
 	reading.before_teardown = exited && header->fall_ns &&
 				  header->end_ns - header->fall_ns < TEARDOWN_NS;
 	if (exited)
@@ -295,21 +324,30 @@ void tracked_read(struct tracked *tracked, const struct run_place *place, struct
 	if (is_worth_reading(tracked))
 		site_book_read(&tracked->book, &reading, pool, process);
 	read_agents_files(tracked, place, pool, process, run);
+	surplus_compare(&tracked->surplus, process);
+	process->caveat = unseen_in(pool, tracked, place, process);
 	list_append(pool, &run->processes, process);
 }
 
-void tracked_remove_files(const struct tracked *tracked)
+void tracked_tidy(const struct tracked *tracked, const struct run_place *place)
 {
-	unlink(textf("%s" HEAP_FILE_SUFFIX, tracked->path));
-	unlink(textf("%s" KEEPERS_SUFFIX, tracked->path));
-	unlink(textf("%s" RAY_SUFFIX, tracked->path));
+	static const char *const suffixes[] = { HEAP_FILE_SUFFIX, KEEPERS_SUFFIX, RAY_SUFFIX };
+
+	if (tracked->ended)
+		for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+			unlinkat(place->directory, textf("%s%s", tracked->stem, suffixes[i]), 0);
+	else if (tracked->nameless && tracked->fd >= 0)
+		run_place_link(place, textf("%s" HEAP_FILE_SUFFIX, tracked->stem), tracked->fd);
 }
 
 void tracked_free(struct tracked *tracked)
 {
 	mirror_free(&tracked->mirror);
 	site_book_free(&tracked->book);
-	json_object_put(tracked->keepers);
+	json_object_put(tracked->keepers.object);
+	json_object_put(tracked->ray.object);
+	if (tracked->fd >= 0)
+		close(tracked->fd);
 	free(tracked->measured);
 	free(tracked->path);
 }

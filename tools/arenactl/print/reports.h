@@ -5,12 +5,14 @@
 
 #include "model/group.h"
 #include "model/job.h"
+#include "print/json.h"
 #include "print/screen.h"
 
 /* @runs are struct heap_run. The text leaves out what does not fit on @screen, and says so. */
 void print_stat(const struct screen *screen, const struct list *summaries, const struct list *runs,
 		enum grouping by);
 void print_stat_json(FILE *stream, const struct list *summaries, const struct list *runs);
+void stat_fields(json *report, const struct list *summaries, const struct list *runs);
 
 void print_regions(const struct screen *screen, const struct arena *arena,
 		   const struct list *regions);

@@ -218,9 +218,9 @@ static void roster_fields(json *object, const struct summary *summary)
 	}
 }
 
-void print_stat_json(FILE *stream, const struct list *summaries, const struct list *runs)
+void stat_fields(json *report, const struct list *summaries, const struct list *runs)
 {
-	json *report = new_report(), *arenas = put_array(report, "arenas");
+	json *arenas = put_array(report, "arenas");
 	const struct summary *summary;
 
 	list_for_each(summary, summaries) {
@@ -233,5 +233,12 @@ void print_stat_json(FILE *stream, const struct list *summaries, const struct li
 		roster_fields(object, summary);
 	}
 	runs_fields(report, runs);
+}
+
+void print_stat_json(FILE *stream, const struct list *summaries, const struct list *runs)
+{
+	json *report = new_report();
+
+	stat_fields(report, summaries, runs);
 	print_json(stream, report);
 }

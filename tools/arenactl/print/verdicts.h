@@ -3,6 +3,7 @@
 #ifndef ARENACTL_PRINT_VERDICTS_H
 #define ARENACTL_PRINT_VERDICTS_H
 
+#include "print/json.h"
 #include "print/names.h"
 #include "print/screen.h"
 #include "watch/outcome.h"
@@ -50,5 +51,6 @@ const char *describe_outcome(const struct outcome *outcome);
 void print_verdicts(const struct screen *screen, const struct history *history,
 		    const struct list *verdicts, size_t most);
 void print_verdicts_json(FILE *stream, const struct history *history, const struct list *verdicts);
+void verdicts_fields(json *report, const struct history *history, const struct list *verdicts);
 
 #endif

@@ -121,12 +121,12 @@ static void verdict_fields(json *object, const struct verdict *verdict)
 	evidence_fields(object, verdict);
 }
 
-void print_verdicts_json(FILE *stream, const struct history *history, const struct list *verdicts)
+void verdicts_fields(json *report, const struct history *history, const struct list *verdicts)
 {
-	json *report = new_report(), *array;
 	struct outcome outcome = outcome_of(history, verdicts);
 	const struct verdict *verdict;
 	const char *clause;
+	json *array;
 
 	put_seconds(report, "time", history->start_wall_ns);
 	put_seconds(report, "watched_seconds", history_length_ns(history));
@@ -138,5 +138,12 @@ void print_verdicts_json(FILE *stream, const struct history *history, const stru
 	array = put_array(report, "verdicts");
 	list_for_each(verdict, verdicts)
 		verdict_fields(append_object(array), verdict);
+}
+
+void print_verdicts_json(FILE *stream, const struct history *history, const struct list *verdicts)
+{
+	json *report = new_report();
+
+	verdicts_fields(report, history, verdicts);
 	print_json(stream, report);
 }

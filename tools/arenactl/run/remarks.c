@@ -5,16 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/cgroup.h"
-#include "base/kernel_file.h"
+#include "heap/unseen.h"
 #include "print/text.h"
 #include "run/preloadable.h"
 
-#define MOST_SENTENCES 8
 #define MOST_CGROUPS 64
-#define MOST_DEPTH 8
 
 static void add(struct remarks *remarks, const char *sentence)
 {
@@ -26,17 +23,16 @@ static void add(struct remarks *remarks, const char *sentence)
 	list_append(&remarks->pool, &remarks->sentences, pool_strdup(&remarks->pool, sentence));
 }
 
-static void add_caveat(struct remarks *remarks, const char *sentence)
+void remark_on_untracked(struct remarks *remarks, const char *what)
 {
-	if (remarks->sentences.count < MOST_SENTENCES)
-		add(remarks, sentence);
+	unseen_add(&remarks->pool, &remarks->unseen, textf("%s, so its heap is not tracked", what));
 }
 
-static void add_untracked(struct remarks *remarks, const char *path, const char *why)
+void remark_on_survivor(struct remarks *remarks, const struct heap_process *process)
 {
-	if (why)
-		add_caveat(remarks, textf("%s %s, so its heap is not tracked",
-					  escaped(basename(path)), why));
+	unseen_add(&remarks->pool, &remarks->unseen,
+		   textf("%s still ran when the command ended (have the command wait for it)",
+			 process->comm));
 }
 
 /* Kills are counted from the first sight of a cgroup on. */
@@ -57,69 +53,33 @@ static void watch_cgroup(struct remarks *remarks, const char *path)
 
 void remark_on_program(struct remarks *remarks, const char *name)
 {
-	const char *path = find_program(name);
+	const char *path = find_program(name), *why;
 	char real[PATH_MAX];
 
 	watch_cgroup(remarks, cgroup_path_of(&remarks->pool, 0));
-	if (path && realpath(path, real))
-		add_untracked(remarks, real, why_not_preloadable(real));
-}
-
-static bool is_tracked(const struct heap_run *run, pid_t pid)
-{
-	const struct heap_process *process;
-
-	list_for_each(process, &run->processes)
-		if (process->alive && process->pid == (uint32_t)pid)
-			return true;
-	return false;
-}
-
-static void look_at_program(struct remarks *remarks, struct pool *pool, pid_t pid)
-{
-	const char *link = textf("/proc/%d/exe", pid), *status, *uids;
-	char path[PATH_MAX], *effective;
-
-	if (realpath(link, path)) {
-		add_untracked(remarks, path, why_not_preloadable(path));
-		return;
-	}
-	status = read_kernel_file(pool, textf("/proc/%d/status", pid));
-	uids = status ? strstr(status, "\nUid:") : NULL;
-	if (uids && (strtoul(uids + strlen("\nUid:"), &effective, 10) != getuid() ||
-		     strtoul(effective, NULL, 10) != geteuid()))
-		add_untracked(remarks, read_kernel_file(pool, textf("/proc/%d/comm", pid)) ?: "",
-			      "runs as another user");
-}
-
-/* Only those that run at a reading are seen, and only the children of main threads. */
-static void look_for_untracked(struct remarks *remarks, struct pool *pool,
-			       const struct heap_run *run, pid_t pid, int depth)
-{
-	char *children = read_kernel_file(pool, textf("/proc/%d/task/%d/children", pid, pid));
-
-	if (!is_tracked(run, pid))
-		look_at_program(remarks, pool, pid);
-	while (children && depth < MOST_DEPTH && (pid = (pid_t)strtol(children, &children, 10)))
-		look_for_untracked(remarks, pool, run, pid, depth + 1);
+	why = path && realpath(path, real) ? why_not_preloadable(real) : NULL;
+	if (why)
+		remark_on_untracked(remarks, textf("%s %s", basename(real), why));
 }
 
 void remark_on_run(struct remarks *remarks, const struct heap_run *run, pid_t command)
 {
 	const struct heap_process *process;
 	struct pool pool = { 0 };
+	struct list untracked = find_untracked(&pool, &remarks->suspects, run, command);
+	const char *what;
 
 	list_for_each(process, &run->processes) {
 		remarks->any_tracked = true;
 		watch_cgroup(remarks, process->cgroup);
-		if (process->caveat)
-			add_caveat(remarks, textf("%s: %s", escaped(process->comm),
-						  escaped(process->caveat)));
 	}
-	if (run->ray_caveat)
-		add_caveat(remarks, escaped(run->ray_caveat));
-	if (command)
-		look_for_untracked(remarks, &pool, run, command, 0);
+	list_for_each(what, &run->unseen)
+		unseen_add(&remarks->pool, &remarks->unseen, what);
+	list_for_each(what, &untracked)
+		remark_on_untracked(remarks, what);
+	if (!command && !remarks->any_tracked && !remarks->unseen.count)
+		unseen_add(&remarks->pool, &remarks->unseen,
+			   "no process was tracked ('arenactl doctor' may say why)");
 	pool_free(&pool);
 }
 
@@ -143,10 +103,6 @@ void remark_on_end(struct remarks *remarks, int status)
 {
 	const struct cgroup_memory *cgroup;
 
-	if (!remarks->any_tracked && !remarks->sentences.count)
-		add(remarks,
-		    "no process was tracked: the sampler was not loaded, or could not write "
-		    "its file (is there a limit on file sizes?)");
 	if (WIFSIGNALED(status))
 		add(remarks, textf("the command was ended by signal %d (%s)", WTERMSIG(status),
 				   strsignal(WTERMSIG(status))));

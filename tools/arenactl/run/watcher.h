@@ -10,6 +10,7 @@
 
 #include "command.h"
 #include "heap/place.h"
+#include "run/receiver.h"
 #include "run/remarks.h"
 #include "watch/recording.h"
 
@@ -19,13 +20,17 @@ struct watched_job {
 	FILE *report;
 	struct recorder *recorder; /* may be NULL */
 	struct remarks remarks;
+	struct receiver receiver;
 	pid_t command;
 
 	pid_t watcher;
 	int news; /* by which the watcher is told of the end */
 };
 
-/* If arenactl is killed, the watcher clears the run's directory away, and says nothing. */
+/* Before the command starts. Returns the value of HEAP_RUN_VARIABLE for it. */
+const char *watcher_prepare(struct watched_job *job);
+
+/* If arenactl or the watcher is killed, the run's files stay for the next command to report on. */
 void watcher_start(struct watched_job *job);
 
 /* Has it report on a command that ended with @status. Returns what --fail-on says. */

@@ -194,6 +194,7 @@ static void add_heap(struct pool *pool, const struct heap_run *run, struct snaps
 	const char *cgroup = "";
 
 	filling.store->sample_bytes = run->sample_bytes;
+	filling.store->unseen = run->unseen;
 	tighten_by_host(pool, &filling.store->limit);
 	list_for_each(process, &run->processes) {
 		if (strcmp(cgroup, process->cgroup) != 0)
