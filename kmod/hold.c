@@ -5,6 +5,7 @@
 #include "arena.h"
 #include "client.h"
 #include "pin.h"
+#include "queue.h"
 #include "region.h"
 
 #define DROP_BATCH 256
@@ -58,6 +59,14 @@ static bool has_sibling(struct oa_hold *hold)
 	return false;
 }
 
+/* Whether the region is no orphan while it has this hold. */
+static bool keeps_in_reach(struct oa_hold *hold)
+{
+	if (oa_hold_kind(hold) == OBJARENA_HOLD_QUEUE)
+		return !list_empty(&oa_to_queue(oa_hold_holder(hold))->members);
+	return oa_hold_kind(hold) != OBJARENA_HOLD_TICKET;
+}
+
 /* Returns LAST if it was a client's last hold on the block. */
 static u32 unlink_hold(struct oa_hold *hold)
 {
@@ -67,9 +76,10 @@ static u32 unlink_hold(struct oa_hold *hold)
 	u32 flags = 0;
 
 	region->queue_holds -= oa_hold_kind(hold) == OBJARENA_HOLD_QUEUE;
+	if (keeps_in_reach(hold))
+		region->unheld_since = oa_now();
 	if (oa_kind_is_clients(oa_hold_kind(hold))) {
-		if (!--region->client_holds)
-			region->unheld_since = oa_now();
+		region->client_holds--;
 		if (!has_sibling(hold))
 			flags = OBJARENA_IOC_BLOCK_LAST;
 	}

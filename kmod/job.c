@@ -90,8 +90,9 @@ int oa_job_start(struct oa_arena *arena, struct oa_job *job)
 	if (job->sweep.scope.kind == OBJARENA_JOB_RELEASE) {
 		job->sweep.orphan_ns = selector->by_idle ? selector->idle_ns : OA_IDLE_NS;
 		selector->by_idle &= selector->leaked;
+	} else {
+		job->sweep.force |= selector->pinned;
 	}
-	job->sweep.force |= selector->pinned;
 	job->sweep.arena = arena;
 	job->id = ++arena->last_job_id;
 	oa_job_renew(job);

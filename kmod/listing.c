@@ -138,7 +138,7 @@ static void report_itself(struct oa_report *report, struct oa_arena *arena,
 	oa_put_pages(report, OBJARENA_A_BUSY_BYTES, busy);
 	oa_put_u64(report, OBJARENA_A_IDLE_NS, busy ? 0 : oa_idle_ns(region, report->now));
 	if (transit.orphan)
-		oa_put_u64(report, OBJARENA_A_ORPHAN_NS, transit.orphan_ns);
+		oa_put_u64(report, OBJARENA_A_ORPHAN_NS, transit.unheld_ns);
 	oa_put_flag(report, OBJARENA_A_BACKLOG, transit.backlog);
 }
 

@@ -32,9 +32,9 @@ static void rank_for_spill(struct oa_region *region, struct oa_plan_entry *entry
 	u64 now = oa_now();
 	struct oa_transit transit = oa_region_transit(region, now);
 
-	if (transit.backlog || (transit.orphan && transit.newest_message)) {
+	if (transit.backlog || (!region->client_holds && transit.newest_message)) {
 		/* The newest message is the last that a consumer will ask for. */
-		entry->rank = transit.backlog ? RANK_BACKLOG : RANK_QUEUED_ORPHAN;
+		entry->rank = transit.orphan ? RANK_QUEUED_ORPHAN : RANK_BACKLOG;
 		entry->key = ~transit.newest_message;
 	} else if (transit.orphan) {
 		entry->rank = RANK_TICKETED_ORPHAN;

@@ -158,13 +158,21 @@ struct oa_member *oa_member_find(struct oa_client *client, u64 queue_id)
 	return NULL;
 }
 
+/* One that has neither sent nor received may be a consumer that is still starting. */
+static bool is_reader(const struct oa_member *member)
+{
+	return member->has_role[OA_CONSUMER] || !member->has_role[OA_PRODUCER];
+}
+
 void oa_member_take_role(struct oa_member *member, enum oa_role role)
 {
 	if (member->has_role[role])
 		return;
+	member->queue->readers -= is_reader(member);
 	member->has_role[role] = true;
+	member->queue->readers += is_reader(member);
 	member->queue->sides[role].members++;
-	member->queue->sides[role].deserted = 0;
+	member->queue->sides[role].deserted = false;
 }
 
 static struct oa_member *new_member(struct oa_client *client, struct oa_queue *queue)
@@ -175,6 +183,7 @@ static struct oa_member *new_member(struct oa_client *client, struct oa_queue *q
 		return NULL;
 	member->queue = queue;
 	member->client = client;
+	queue->readers++;
 	list_add_tail(&member->queue_link, &queue->members);
 	list_add_tail(&member->client_link, &client->members);
 	return member;
@@ -187,7 +196,9 @@ static void leave(struct oa_member *member)
 
 	for (role = 0; role < OA_NR_ROLES; role++)
 		if (member->has_role[role] && !--queue->sides[role].members)
-			queue->sides[role].deserted = oa_now();
+			queue->sides[role].deserted = true;
+	queue->readers -= is_reader(member);
+	queue->last_close = oa_now();
 	list_del(&member->queue_link);
 	list_del(&member->client_link);
 	kfree(member);

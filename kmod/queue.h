@@ -21,7 +21,7 @@ struct oa_rate {
 /* The producers of a queue, or its consumers. */
 struct oa_side {
 	unsigned int members;
-	u64 deserted; /* when the last one left, or 0 while there is one or never was */
+	bool deserted; /* it had members, and the last has left */
 	struct list_head line;
 	u64 messages;
 	u64 bytes;
@@ -42,6 +42,8 @@ struct oa_queue {
 	u64 bytes;
 	u64 dropped;
 	struct list_head members;
+	unsigned int readers; /* members, but for those that have only sent */
+	u64 last_close; /* when a member last left */
 	struct oa_side sides[OA_NR_ROLES];
 	wait_queue_head_t pollers;
 };

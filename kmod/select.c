@@ -12,28 +12,38 @@
 #include <linux/ctype.h>
 #include <linux/pid_namespace.h>
 
+/* Returns whether a client has the message's queue open. */
+static bool note_message(struct oa_transit *transit, struct oa_hold *message, u64 *since)
+{
+	struct oa_queue *queue = oa_to_queue(oa_hold_holder(message));
+
+	transit->backlog |= queue->readers > 0;
+	transit->newest_message = max_t(u64, transit->newest_message, message->id);
+	*since = max(*since, queue->last_close);
+	return !list_empty(&queue->members);
+}
+
+/* The one definition of an orphan and of backlog. Jobs, selectors and reports all use it. */
 struct oa_transit oa_region_transit(struct oa_region *region, u64 now)
 {
+	bool reachable = region->client_holds;
 	struct oa_transit transit = {};
 	u64 since = region->unheld_since;
 	struct oa_block *block;
 	struct oa_hold *hold;
 
-	for (block = region->queue_holds ? &region->whole : NULL; block;
-	     block = oa_block_next(block)) {
+	if (reachable && !region->queue_holds)
+		return transit;
+	oa_for_each_block(region, block) {
 		oa_for_each_hold(hold, &block->transit_holds) {
-			struct oa_side *consumers;
-
-			if (oa_hold_kind(hold) != OBJARENA_HOLD_QUEUE)
-				continue;
-			consumers = &oa_to_queue(oa_hold_holder(hold))->sides[OA_CONSUMER];
-			transit.backlog |= consumers->members > 0;
-			transit.newest_message = max_t(u64, transit.newest_message, hold->id);
-			since = max(since, consumers->deserted);
+			if (oa_hold_kind(hold) == OBJARENA_HOLD_QUEUE)
+				reachable |= note_message(&transit, hold, &since);
+			else
+				reachable |= oa_hold_kind(hold) == OBJARENA_HOLD_STANDING_TICKET;
 		}
 	}
-	transit.orphan = !region->client_holds && !transit.backlog;
-	transit.orphan_ns = transit.orphan ? oa_age(now, since) : 0;
+	transit.orphan = !reachable;
+	transit.unheld_ns = region->client_holds ? 0 : oa_age(now, since);
 	return transit;
 }
 
@@ -135,7 +145,7 @@ static bool is_leaked(struct oa_region *region, u64 now, u64 threshold)
 	struct oa_transit transit = oa_region_transit(region, now);
 
 	if (transit.orphan)
-		return transit.orphan_ns >= threshold;
+		return transit.unheld_ns >= threshold;
 	return !transit.backlog && oa_idle_ns(region, now) >= threshold;
 }
 

@@ -23,9 +23,9 @@ struct oa_selector {
 
 /* How a region that is in transit is held. */
 struct oa_transit {
-	bool orphan;
-	bool backlog;
-	u64 orphan_ns;
+	bool orphan; /* only one-time tickets hold it, or queues that no client has open */
+	bool backlog; /* it is in a queue that has a reader */
+	u64 unheld_ns; /* since a client held it, or a way to reach it last ended */
 	u64 newest_message; /* its hold's id, or 0 if none is queued */
 };
 

@@ -131,11 +131,12 @@ static void release(struct oa_sweep *sweep, struct oa_region *region, struct oa_
 {
 	struct oa_transit transit = oa_region_transit(region, oa_now());
 	const struct oa_totals *after = &sweep->arena->totals, before = *after;
+	bool forced = sweep->force && !region->client_holds && !transit.backlog;
 	struct oa_hold *hold;
 
-	if (!transit.orphan)
+	if (!transit.orphan && !forced)
 		sweep->held += region->pages;
-	else if (transit.orphan_ns < sweep->orphan_ns)
+	else if (transit.unheld_ns < sweep->orphan_ns)
 		sweep->young += region->pages;
 	else
 		outcome->moved = region->pages;

@@ -2,7 +2,9 @@
 /* `why`, and whether what it advises works. */
 #include <sys/prctl.h>
 
+#include "base/clock.h"
 #include "print/screen.h"
+#include "print/why.h"
 #include "support/expect.h"
 #include "support/process.h"
 #include "support/report.h"
@@ -90,7 +92,7 @@ SCENE(why_names_the_maker_with_its_stack_the_holders_the_pins_and_the_remedies)
 	child_kill(keeper);
 }
 
-SCENE(an_orphan_comes_with_the_command_that_destroys_it_and_its_idle_time)
+SCENE(a_young_orphan_comes_with_its_idle_time_and_no_command_that_destroys_it)
 {
 	long region;
 
@@ -101,9 +103,19 @@ SCENE(an_orphan_comes_with_the_command_that_destroys_it_and_its_idle_time)
 	expect_match(
 		run(0, "why train %ld", region)->out,
 		"^Last touched\n  at least .* ago\n  an orphan for .*\n\nTo free it\n  the ticket from env.py:4 must be revoked");
-	obey(run_json(0, "why train %ld", region), "release");
+	expect_fields(run_json(0, "why train %ld", region), "'commands': {'release': null}");
+	run(0, "release train --region %ld --idle 0", region);
 	ck_assert_int_eq(in_use(train), 0);
 	expect_match(run(1, "why train %ld", region)->err, "no region %ld of arena", region);
+}
+
+TEST(an_orphan_of_a_minute_comes_with_the_command_that_destroys_it)
+{
+	struct region region = { .id = 7, .orphan = true, .orphan_ns = 60 * NS_PER_SECOND };
+	struct arena arena = { .name = "train", .uid = geteuid() };
+
+	ck_assert_str_eq(commands_for(&(struct why){ .arena = &arena, .region = &region }).release,
+			 "arenactl release train --region 7");
 }
 
 static void consume(void)

@@ -115,6 +115,7 @@ static const char *empties_out(struct netlink *link, uint64_t arena)
 
 	request_add_u32(&release, OBJARENA_A_JOB_KIND, OBJARENA_JOB_RELEASE);
 	request_add_u64(&release, OBJARENA_A_SELECT_IDLE_NS, 0);
+	request_add_flag(&release, OBJARENA_A_FORCE);
 	netlink_call(link, &release, NULL, NULL);
 
 	NEED(dump(link, OBJARENA_CMD_SUMMARY, arena, &summary));

@@ -25,7 +25,7 @@ static struct job_case jobs[] = {
 	{ JOBS, "beneath_a_sawtooth", .verdict = "leak", .leaks = true },
 	{ JOBS, "small_blocks", .verdict = "leak", .leaks = true },
 	{ JOBS, "no_consumer", .verdict = "leak", .leaks = true,
-	  .fields = ORPHANED ", 'holder': {'name': 'batches'}" },
+	  .fields = UNTOUCHED ", 'holder': {'name': 'batches'}" },
 
 	{ JOBS, "warm_up", .verdict = "plateau", .has_phases = true },
 	{ JOBS, "sawtooth", .verdict = "plateau" },

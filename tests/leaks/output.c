@@ -73,7 +73,7 @@ TEST(only_orphans_that_cannot_be_spilled_get_a_command_that_destroys, .loops = 4
 		stage_shoot(stage, 20);
 	}
 	expect_match(textf("<%s>", describe_remedy(stage_verdict(stage))), "%s",
-		     ((const char *[]){ "<>", "<arenactl release train .* 10s --dry-run>",
+		     ((const char *[]){ "<>", "<arenactl release train .* --leaked --dry-run>",
 					"<arenactl spill train .* 10s --force>",
 					"<arenactl spill train .* 10s>" })[_i]);
 }

@@ -197,6 +197,7 @@ static void release_lost_tickets(void)
 	ck_assert_uint_le(figure_of(soak.arena, OBJARENA_A_REGIONS),
 			  soak.done[KILLS] + cgroup_oom_kills(soak.cgroup));
 	request_add_u64(&request, OBJARENA_A_SELECT_IDLE_NS, 0);
+	request_add_flag(&request, OBJARENA_A_FORCE); /* it may be a standing one */
 	job_run(&link, &request);
 }
 

@@ -92,15 +92,29 @@ TEST(a_busy_region_is_never_idle, .setup = set_up)
 	WAIT_UNTIL(strstr(chosen_by("--idle " IDLE), "lent"));
 }
 
+/* Sends a block to a queue, with @name as its tag. */
+static struct objarena_queue *send_to(const char *name, uint32_t flags)
+{
+	struct objarena_queue_options options = { .size = sizeof(options), .flags = flags };
+	struct objarena_queue *queue = MUST(objarena_queue_open_with(arena, name, &options));
+
+	OK(objarena_send(queue, alloc_tagged(name), 0));
+	return queue;
+}
+
+static struct objarena_ticket publish(const char *tag)
+{
+	struct objarena_ticket ticket;
+
+	OK(objarena_share(arena, alloc_tagged(tag), OBJARENA_SHARE_MOVE | OBJARENA_SHARE_STANDING,
+			  &ticket));
+	return ticket;
+}
+
 TEST(orphans_are_leaked_and_backlog_is_not, .setup = set_up)
 {
-	struct objarena_queue_options consumer = { .size = sizeof(consumer),
-						   .flags = OBJARENA_QUEUE_CONSUMER };
-
-	OK(objarena_send(MUST(objarena_queue_open_with(arena, "served", &consumer)),
-			 alloc_tagged("backlog"), 0));
-	OK(objarena_send(MUST(objarena_queue_open(arena, "deserted", MIB)), alloc_tagged("unread"),
-			 0));
+	send_to("backlog", OBJARENA_QUEUE_CONSUMER);
+	objarena_queue_close(send_to("unread", 0));
 	make_orphan("unclaimed");
 	alloc_tagged("held");
 	wait_until_leaked("held");
@@ -119,6 +133,71 @@ TEST(a_young_orphan_is_not_released, .setup = set_up)
 				  "left_young_bytes"),
 			 SIZE);
 	ck_assert_int_eq(in_use(arena), SIZE);
+}
+
+TEST(only_force_releases_a_standing_ticket_or_a_queue_that_is_open, .setup = set_up)
+{
+	static const char *const selectors[] = { "--all", "--leaked", "--site i", "--pinned" };
+	struct objarena_ticket ticket = publish("weights");
+
+	send_to("waiting", 0);
+	send_to("served-in-time", OBJARENA_QUEUE_CONSUMER);
+	alloc_tagged("held");
+	JSON_FOR_EACH(region, arenactl_json(0, "regions %s", case_name()), "regions")
+		ck_assert_ptr_null(json_at(region, "orphan_seconds"));
+	for (size_t i = 0; i < ARRAY_SIZE(selectors); i++)
+		arenactl(i < 3 ? 3 : 0, "release %s %s --idle 0", case_name(), selectors[i]);
+	ck_assert_str_eq(chosen_by("--all"), "weights waiting served-in-time held ");
+
+	ck_assert_int_eq(json_int(arenactl_json(3, "release %s --all --force", case_name()),
+				  "left_young_bytes"),
+			 2 * SIZE);
+	arenactl(3, "release %s --all --force --idle 0", case_name());
+	ck_assert_str_eq(chosen_by("--all"), "served-in-time held ");
+	ck_assert(!objarena_claim(arena, &ticket, NULL) && errno == ENOENT);
+}
+
+TEST(a_client_that_has_yet_to_receive_makes_a_backlog, .setup = set_up)
+{
+	pid_t consumer;
+
+	send_to("early", 0);
+	CHILD(consumer) {
+		MUST(objarena_queue_open(arena, "early", 0));
+		child_pause();
+	}
+	child_await(consumer);
+	ck_assert(json_flag(arenactl_json(0, "regions %s", case_name()), "regions/0/backlog"));
+	ck_assert_str_eq(chosen_by("--leaked --idle 0"), "");
+	arenactl(3, "release %s --all --force --idle 0", case_name());
+
+	child_kill(consumer);
+	WAIT_UNTIL(!strcmp(chosen_by("--leaked --idle 0"), "early "));
+}
+
+TEST(an_orphans_time_starts_when_its_queue_closes_or_its_standing_ticket_ends, .setup = set_up,
+     .loops = 2)
+{
+	struct objarena_queue *queue = MUST(objarena_queue_open(arena, "open", 0));
+	struct objarena_ticket once, standing;
+	char *block = alloc_tagged("late");
+	json_object *report;
+	int64_t start;
+
+	OK(objarena_share(arena, block, 0, &once));
+	OK(_i ? objarena_send(queue, block, 0) :
+		objarena_share(arena, block, OBJARENA_SHARE_MOVE | OBJARENA_SHARE_STANDING,
+			       &standing));
+	sleep_ms(1000);
+
+	start = now_ms();
+	if (_i)
+		objarena_queue_close(queue);
+	else
+		OK(objarena_revoke(arena, &standing));
+	report = arenactl_json(0, "regions %s", case_name());
+	ck_assert_double_le(json_seconds(report, "regions/0/orphan_seconds"),
+			    (now_ms() - start + 50) / 1000.0);
 }
 
 TEST(selectors_narrow_each_other, .setup = set_up)

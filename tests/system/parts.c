@@ -256,7 +256,7 @@ PARTS_TEST(releasing_one_part_drops_its_message_and_no_other)
 	send_large_parts("before");
 	send_large_parts("unwanted");
 	send_large_parts("after");
-	ASSERT_CONTAINS(arenactl(0, "release %s --site unwanted --idle 0s", case_name()),
+	ASSERT_CONTAINS(arenactl(0, "release %s --site unwanted --idle 0s --force", case_name()),
 			"192 KiB");
 	ck_assert(totals().items == 2 && totals().dropped == 1 && totals().bytes == 6 * LARGE);
 	ck_assert_int_eq(in_use(arena), 6 * LARGE);

@@ -54,8 +54,8 @@
  * ---------
  * Each attribute narrows the choice, and with none every region matches.
  *
- *	SELECT_LEAKED (flag)	an orphan, or held by a client and idle, for SELECT_IDLE_NS or else
- *				60 s; never busy, and never waiting for a live consumer
+ *	SELECT_LEAKED (flag)	an orphan, or else idle, for SELECT_IDLE_NS or else 60 s; never busy,
+ *				and never BACKLOG
  *	SELECT_IDLE_NS (u64)	without LEAKED: not busy, and known to be untouched for this long
  *	SELECT_PINNED (flag)	has a pin; also lets a job spill pinned pages, as FORCE does
  *	SELECT_OLDER_NS (u64)	allocated at least this long ago
@@ -166,7 +166,11 @@ enum objarena_job_kind {
 	OBJARENA_JOB_SPILL = 1,
 	/* Stops at the budget, or at the limit of the region's cgroup. */
 	OBJARENA_JOB_RESTORE,
-	/* Drops the tickets and messages of regions that are orphans for SELECT_IDLE_NS, or 60 s. */
+	/*
+	 * Drops the tickets and messages of regions that are orphans for SELECT_IDLE_NS, or 60 s,
+	 * each with all its parts. With FORCE, also those of any other region that no client has held
+	 * for that long, unless it is BACKLOG.
+	 */
 	OBJARENA_JOB_RELEASE,
 };
 
@@ -247,7 +251,7 @@ enum objarena_attribute {
 	OBJARENA_A_ENDED,
 	OBJARENA_A_PRODUCER,
 	OBJARENA_A_CONSUMER,
-	OBJARENA_A_BACKLOG, /* queued for a live consumer */
+	OBJARENA_A_BACKLOG, /* in a queue that a client has open, and has not only sent to */
 	OBJARENA_A_WRITABLE,
 	OBJARENA_A_BUSY,
 	OBJARENA_A_DAMAGED,
@@ -257,7 +261,7 @@ enum objarena_attribute {
 
 	OBJARENA_A_AGE_NS,
 	OBJARENA_A_IDLE_NS,
-	OBJARENA_A_ORPHAN_NS, /* for this long only tickets, or queues without a consumer, held it */
+	OBJARENA_A_ORPHAN_NS, /* for this long only one-time tickets, or closed queues, held it */
 	OBJARENA_A_PAGE_SIZE,
 	OBJARENA_A_BUDGET,
 	OBJARENA_A_SPILL_QUOTA, /* or OBJARENA_IOC_QUOTA_AUTO */

@@ -7,6 +7,8 @@ static enum status run_release(const struct arguments *arguments)
 }
 
 static const struct flag flags[] = {
+	{ "force", NULL, FIELD(force),
+	  "also standing tickets, and queues that only their\nsenders have open" },
 	DRY_RUN_FLAG,
 	JSON_FLAG,
 	{ 0 },
@@ -18,8 +20,9 @@ const struct command release_command = {
 	.summary = "drop orphans, for good",
 	.description =
 		"Destroys the selected regions that are orphans: for --idle, or else 60s, only\n"
-		"a ticket or a queue with no live consumer has held them. Their data is lost.\n"
-		"A region that a client holds is never released.",
+		"a one-time ticket, or a queue that nobody has open, has held them. Their data is\n"
+		"lost, with the other parts of their messages. What a client holds, or what waits\n"
+		"for a consumer, is never released.",
 	.least_operands = 1,
 	.most_operands = 1,
 	.flags = flags,

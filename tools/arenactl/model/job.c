@@ -142,6 +142,16 @@ void job_share_by_change(struct pool *pool, struct job *job, enum objarena_job_k
 	keep_exact_shares(pool, job, &parts);
 }
 
+static bool is_only_in_transit(const struct region *region)
+{
+	const struct hold *hold;
+
+	list_for_each(hold, &region->holds)
+		if (hold->kind == OBJARENA_HOLD_CLIENT || hold->kind == OBJARENA_HOLD_INHERITED)
+			return false;
+	return !region->backlog;
+}
+
 static uint64_t movable_bytes(const struct job_request *request, const struct region *region)
 {
 	uint64_t kept = region->busy;
@@ -154,7 +164,9 @@ static uint64_t movable_bytes(const struct job_request *request, const struct re
 	case OBJARENA_JOB_RESTORE:
 		return region->spilled;
 	default:
-		return region->orphan ? region->length : 0;
+		return region->orphan || (request->force && is_only_in_transit(region)) ?
+			       region->length :
+			       0;
 	}
 }
 

@@ -44,7 +44,11 @@ static const char *advise_on_leak(const struct verdict *verdict)
 	if (verdict->grounds & GROUND(ORPHANED))
 		return can_be_spilled(verdict) || verdict->ended ?
 			       "Claim or revoke these, or drop them with 'arenactl release'." :
-			       "Claim or revoke these. They cannot be spilled. Without --dry-run, this drops them for good:";
+			       "Claim or revoke these. They cannot be spilled. Without --dry-run, this drops those that are a minute old, for good:";
+	if (verdict->keeper && verdict->keeper->kind == KEEPER_STANDING_TICKET)
+		return "Revoke these tickets, or release their handles, once they are used.";
+	if (verdict->keeper && verdict->keeper->kind == KEEPER_QUEUE)
+		return "Start a consumer for the queue, or stop sending to it.";
 	if (can_be_spilled(verdict))
 		return "Release these blocks once they are used.";
 	return textf("Release these blocks once they are used. To spill them, first set %s.",
@@ -77,6 +81,7 @@ const char *describe_remedy(const struct verdict *verdict)
 	const struct store *store = tally->store;
 	uint64_t idle_seconds = MIN(tally->usage.unused_ns, verdict->patience_ns) / NS_PER_SECOND;
 	const char *arena = shell_word(store->name), *site = site_selector(&tally->site);
+	const char *idle = textf(" --idle %ss", number_text(MAX(idle_seconds, 1)));
 	const char *selection;
 
 	if (store->kind != STORE_ARENA || verdict->ended || !*site)
@@ -84,15 +89,18 @@ const char *describe_remedy(const struct verdict *verdict)
 	if (*store->name == '-')
 		arena = textf(ID_PREFIX "%s", number_text(store->id));
 	selection = textf("%s --site %s", arena, shell_word(site));
+	/*
+	 * The selectors may take in more than this site: its other tags, or a like path. With a
+	 * shorter --idle they would also take tickets that are still on their way.
+	 */
+	if (verdict->kind == VERDICT_LEAK && !can_be_spilled(verdict))
+		return verdict->grounds & GROUND(ORPHANED) ?
+			       textf("arenactl release %s --leaked%s --dry-run", selection,
+				     idle_seconds > OBJARENA_DEFAULT_IDLE_SECONDS ? idle : "") :
+			       "";
 	if (verdict->kind == VERDICT_LEAK)
-		selection = textf("%s --leaked --idle %ss", selection,
-				  number_text(MAX(idle_seconds, 1)));
-	else if (verdict->kind != VERDICT_BACKLOG || !verdict->rate)
+		selection = textf("%s --leaked%s", selection, idle);
+	else if (verdict->kind != VERDICT_BACKLOG || !verdict->rate || !can_be_spilled(verdict))
 		return "";
-	if (can_be_spilled(verdict))
-		return textf("arenactl spill %s%s", selection, tally->pinned ? " --force" : "");
-	/* The selectors may take in more than this site: its other tags, or a like path. */
-	if (verdict->grounds & GROUND(ORPHANED))
-		return textf("arenactl release %s --dry-run", selection);
-	return "";
+	return textf("arenactl spill %s%s", selection, tally->pinned ? " --force" : "");
 }

@@ -95,10 +95,14 @@ static void print_obstacles(const struct screen *screen, const struct job_reques
 	print_left(screen, counts->left_pinned, "pinned (add --force to spill it too)");
 	print_left(screen, counts->left_busy,
 		   "busy: the kernel or a device is using it (try again later)");
-	print_left(screen, counts->left_held,
-		   "held: only orphans are released ('arenactl regions' names the holders)");
+	print_left(
+		screen, counts->left_held,
+		request->force ?
+			"held by a client, or waiting for one ('arenactl regions' names it)" :
+			"held: only orphans are released ('arenactl regions' names the holders)");
 	print_left(screen, counts->left_young,
-		   textf("in orphans for less than %s (wait, or give a shorter --idle)",
+		   textf("%s for less than %s (wait, or give a shorter --idle)",
+			 request->force ? "without a client's hold" : "in orphans",
 			 time_text(idle_ns)));
 	if (counts->left_failed)
 		print_left(screen, counts->left_failed,

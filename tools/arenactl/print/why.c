@@ -26,7 +26,6 @@ struct why_commands commands_for(const struct why *why)
 	const struct region *region = why->region;
 	const char *arena = arena_operand(why->arena);
 	const char *choice = textf("%s --region %s", arena, number_text(region->id));
-	bool young = region->orphan_ns < OBJARENA_DEFAULT_IDLE_SECONDS * NS_PER_SECOND;
 	struct why_commands commands = { 0 };
 
 	if (why->outlook == SPILL_NEEDS_FILE)
@@ -37,8 +36,9 @@ struct why_commands commands_for(const struct why *why)
 	if (why->outlook != SPILL_DONE)
 		commands.spill = textf("arenactl spill %s%s", choice,
 				       region->pinned ? " --force" : "");
-	if (region->orphan)
-		commands.release = textf("arenactl release %s%s", choice, young ? " --idle 0" : "");
+	/* A younger one may just be on its way to a receiver. */
+	if (region->orphan && region->orphan_ns >= OBJARENA_DEFAULT_IDLE_SECONDS * NS_PER_SECOND)
+		commands.release = textf("arenactl release %s", choice);
 	return commands;
 }
 

@@ -140,7 +140,10 @@ static bool fills_its_limit(const struct tally *tally)
 		       store->limit.allowed / 4 + 2 * tally->bytes / MAX(tally->count, 1);
 }
 
-/* What does not grow is a leak only if nobody can want it, or if it is why nothing can grow. */
+/*
+ * What does not grow is a leak only if nobody can want it, or if it is why nothing can grow. The
+ * module says what is an orphan, but in recordings of release 0.1 it counted standing tickets too.
+ */
 static void judge_hoard(const struct trial *trial, struct verdict *verdict)
 {
 	uint64_t full = trial->patience_is_given ? trial->patience_ns : FULL_PATIENCE_NS;

@@ -143,6 +143,12 @@ static struct queue_state *state_of(struct pool *pool, const struct queue *queue
 		if (member->consumer && !member->client->gone)
 			add_party(pool, &state->consumers, member->client, member->received, 0);
 	}
+	if (state->consumers.count)
+		return state;
+	/* To the module, it is backlog too if a client has it open and may yet receive. */
+	list_for_each(member, &queue->members)
+		if (!member->producer && !member->client->gone)
+			add_party(pool, &state->consumers, member->client, 0, 0);
 	return state;
 }
 
