@@ -75,6 +75,16 @@ TEST(a_leak_that_is_too_thin_in_each_worker_is_found_in_their_sum, .loops = 3)
 	ck_assert(verdict->grounds & GROUND(MANY_PROCESSES));
 }
 
+static double all_leak_slowly(struct part part)
+{
+	return part.seconds * 4096;
+}
+
+TEST(a_leak_that_would_take_each_worker_too_long_to_matter_is_found_in_their_sum)
+{
+	expect_leak_at(crowd_watch(crowd_new(64, 1, all_leak_slowly), 86400, 3600), 1);
+}
+
 static double workers_keep_starting(struct part part)
 {
 	return part.seconds < part.worker / 4.0 ? -1 : MIB;

@@ -226,7 +226,8 @@ static void add_sum(const struct trial *trial, const struct track *track, struct
 		return;
 	if (!sum_owners(trial->history, track, noise_of(track->home->store, &track->series), &sum))
 		return;
-	if (!parts->any_without_series && parts->any && !(gravest->grounds & GROUND(SHORT_WATCH)) &&
+	if (!parts->any_without_series && parts->any &&
+	    !(gravest->grounds & (GROUND(SHORT_WATCH) | GROUND(SLIGHT))) &&
 	    gain_of(&sum.trend) >= (double)track->most_owners * LEAST_LEAK_BYTES)
 		return;
 	verdict = judge_strand(trial, track, &sum.strand, sum.trend);
