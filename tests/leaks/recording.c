@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <zstd.h>
 
-#include "print/verdicts.h"
+#include "print/text.h"
 #include "support/stage.h"
 #include "tests/arenactl/support/expect.h"
 #include "tests/arenactl/support/report.h"
@@ -32,21 +32,6 @@ static char *record_leak(size_t *length)
 	stage_grow(stage, 0, 50, 4 * MEBI);
 	ck_assert_int_eq(recorder_close(stage->recorder), STATUS_DONE);
 	return read_bytes("leak", length);
-}
-
-static char *verdicts_of(const struct history *history)
-{
-	struct pool pool = { 0 };
-	struct list verdicts = judge(&pool, history, &(struct rules){ 0 });
-	char *text;
-	size_t length;
-	FILE *stream = open_memstream(&text, &length);
-
-	print_verdicts_json(stream, history, &verdicts);
-	print_verdicts(&(struct screen){ stream, 80, 24, false }, history, &verdicts, UNLIMITED);
-	fclose(stream);
-	pool_free(&pool);
-	return text;
 }
 
 /* Returns how many snapshots could be read. */
@@ -303,17 +288,4 @@ TEST(record_keeps_an_existing_file_and_makes_a_private_one)
 	ck_assert_int_eq(status.st_mode & 0777, 0600);
 	ck_assert_str_eq(list_directory("."), "taken ");
 	expect_match(run(1, "record --output no/such")->err, "No such file or directory$");
-}
-
-TEST(record_stops_when_it_cannot_write_and_what_it_has_can_be_read, .setup = silence_complaints)
-{
-	struct history history = { 0 };
-
-	enter_directory_without_runs();
-	expect_match(run_command(
-			     "prlimit --fsize=4000 arenactl record --output full --interval 10ms")
-			     .err,
-		     "File too large \\(what it has so far can be read\\)$");
-	ck_assert_int_eq(recording_read("full", &history), STATUS_DONE);
-	ck_assert_uint_gt(history.snapshots, 0);
 }

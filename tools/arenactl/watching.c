@@ -67,8 +67,8 @@ static enum status take_one(const struct watch *watch)
 
 	status = snapshot_take(&pool, &watch->scope, &snapshot);
 	history_add(watch->history, &snapshot);
-	if (watch->recorder && recorder_add(watch->recorder, watch->history, &snapshot))
-		status = STATUS_FAILED;
+	if (watch->recorder)
+		recorder_add(watch->recorder, watch->history, &snapshot);
 	pool_free(&pool);
 	text_forget();
 	return status;
@@ -95,8 +95,6 @@ enum status watch_memory(const struct watch *watch)
 		uint64_t began = monotonic_ns() - start, processor = processor_ns(), next;
 		enum status status = take_one(watch);
 
-		if (status == STATUS_FAILED)
-			return status;
 		worst = worst ?: status;
 		/* An arena that could not be read is missing from the snapshot, but has not ended. */
 		if ((watch->length_ns && history_length_ns(watch->history) >= watch->length_ns) ||

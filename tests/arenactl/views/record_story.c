@@ -24,8 +24,7 @@ int main(int argc, char **argv)
 			add_tally(&pool, snapshot.stores.items[0],
 				  (struct site){ "many.py", "f", .line = line }, 1, 1 << 20);
 		history_add(&history, &snapshot);
-		if (recorder_add(recorder, &history, &snapshot))
-			return STATUS_FAILED;
+		recorder_add(recorder, &history, &snapshot);
 		pool_free(&pool);
 	}
 	return recorder_close(recorder);

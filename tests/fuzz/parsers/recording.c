@@ -15,6 +15,7 @@
 #include "support/verdicts.h"
 #include "tests/arenactl/views/support/story.h"
 #include "watch/recording_format.h"
+#include "watch/summary.h"
 #include "watch/wire.h"
 
 #define UNCOMPRESSED 0x80 /* among the flags: the payload goes to the reader as it is */
@@ -99,6 +100,36 @@ static void add_dead_owner(struct pool *pool, struct store *heap)
 	list_append(pool, &tally->owners, owner);
 }
 
+static int seed_part(void *wire, struct summary_part *part)
+{
+	wire_encode_as(wire, &summary_part_schema, part, 2);
+	seed_chunk(RECORDING_SUMMARY, 0, 0);
+	seed_append("\0", 2);
+	seed_append(((struct wire *)wire)->bytes, ((struct wire *)wire)->length);
+	return 0;
+}
+
+/* A summary of the story's start, and snapshots that go on from it. */
+static void seed_summary(struct pool *pool)
+{
+	struct history history = { 0 };
+	struct wire wire = { 0 };
+	struct snapshot story;
+
+	for (int step = 0; step < 8; step++) {
+		story = story_at(pool, step * STORY_STEP, "");
+		story.stores.count = 1;
+		history_add(&history, &story);
+	}
+	seed_begin();
+	seed_file_header(RECORDING_MAGIC);
+	summary_save(&history, seed_part, &wire);
+	wire_encode(&wire, &story, 2);
+	seed_snapshot(&wire, 0, 4, 8);
+	free(wire.bytes);
+	history_free(&history);
+}
+
 /* The sample has an arena alone, and the story a heap, an arena and Ray's store. */
 void write_seeds(void)
 {
@@ -115,6 +146,7 @@ void write_seeds(void)
 	seed_store(story.stores.items[1], 30, 0);
 	seed_store(story.stores.items[2], UCHAR_MAX, 0);
 	seed_store(story.stores.items[2], UCHAR_MAX, NEW_STORES);
+	seed_summary(&pool);
 	pool_free(&pool);
 }
 

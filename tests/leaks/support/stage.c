@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "print/verdicts.h"
 #include "test.h"
 
 struct stage *stage_new(enum store_kind kind)
@@ -114,8 +115,7 @@ void stage_shoot(struct stage *stage, double seconds)
 	stage->snapshot.wall_ns = SECONDS(seconds) + SECONDS(1700000000);
 	history_add(&stage->history, &stage->snapshot);
 	if (stage->recorder)
-		ck_assert_int_eq(recorder_add(stage->recorder, &stage->history, &stage->snapshot),
-				 STATUS_DONE);
+		recorder_add(stage->recorder, &stage->history, &stage->snapshot);
 }
 
 void stage_grow(struct stage *stage, double from, double to, uint64_t rate)
@@ -124,6 +124,21 @@ void stage_grow(struct stage *stage, double from, double to, uint64_t rate)
 		stage_hoard(stage, quarter / 4.0, quarter * rate / 4);
 		stage_shoot(stage, quarter / 4.0);
 	}
+}
+
+char *verdicts_of(const struct history *history)
+{
+	struct pool pool = { 0 };
+	struct list verdicts = judge(&pool, history, &(struct rules){ 0 });
+	char *text;
+	size_t length;
+	FILE *stream = open_memstream(&text, &length);
+
+	print_verdicts_json(stream, history, &verdicts);
+	print_verdicts(&(struct screen){ stream, 80, 24, false }, history, &verdicts, UNLIMITED);
+	fclose(stream);
+	pool_free(&pool);
+	return text;
 }
 
 const struct verdict *stage_verdict(struct stage *stage)

@@ -42,6 +42,9 @@ void stage_shoot(struct stage *stage, double seconds);
 /* Both of those, four times a second, with @rate bytes for each second since time 0. */
 void stage_grow(struct stage *stage, double from, double to, uint64_t rate);
 
+/* All that `leaks --all` prints, as JSON and as text. The caller frees it. */
+char *verdicts_of(const struct history *history);
+
 /* The gravest. */
 const struct verdict *stage_verdict(struct stage *stage);
 

@@ -124,6 +124,11 @@ void new_file_discard(struct new_file *file)
 	file->temporary[0] = '\0';
 }
 
+bool is_storage_error(int error)
+{
+	return error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO;
+}
+
 const char *new_file_error(int err)
 {
 	return err == -ENODEV ? "it is not a regular file (choose another name)" : strerror(-err);

@@ -24,4 +24,7 @@ void new_file_discard(struct new_file *file);
 
 const char *new_file_error(int err);
 
+/* Whether @error, an errno, tells of a disk that is full or failing, and not of a wrong name. */
+bool is_storage_error(int error);
+
 #endif

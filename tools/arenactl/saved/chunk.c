@@ -9,6 +9,18 @@
 
 #define SEARCH_WINDOW 4096
 
+static void seal_header(struct chunk_header *header, uint64_t offset)
+{
+	header->header_sum =
+		htole64(saved_checksum(header, offsetof(struct chunk_header, header_sum), offset));
+}
+
+void require_chunk(struct chunk_header *header, uint64_t offset)
+{
+	header->flags |= htole16(CHUNK_REQUIRED);
+	seal_header(header, offset);
+}
+
 size_t seal_chunk(struct chunk_header *header, unsigned int type, char *payload, size_t length,
 		  uint64_t offset)
 {
@@ -18,8 +30,7 @@ size_t seal_chunk(struct chunk_header *header, unsigned int type, char *payload,
 	*header = (struct chunk_header){ .type = htole16(type), .length = htole64(length) };
 	memcpy(header->mark, CHUNK_MARK, sizeof(header->mark));
 	header->payload_sum = htole64(saved_checksum(payload, padded, offset));
-	header->header_sum =
-		htole64(saved_checksum(header, offsetof(struct chunk_header, header_sum), offset));
+	seal_header(header, offset);
 	return padded;
 }
 

@@ -27,6 +27,9 @@ struct fields {
 size_t seal_chunk(struct chunk_header *header, unsigned int type, char *payload, size_t length,
 		  uint64_t offset);
 
+/* Marks a sealed chunk as one that no reader may skip. */
+void require_chunk(struct chunk_header *header, uint64_t offset);
+
 /* Each returns 0, -ENODATA past the file's end, -EBADMSG for damage, or another -errno. */
 int read_exactly(const struct chunk_source *source, uint64_t offset, void *buffer, size_t length);
 int read_chunk_header(const struct chunk_source *source, uint64_t offset, struct chunk *chunk);

@@ -101,8 +101,8 @@ static void advance(struct history *history, const struct snapshot *snapshot)
 	history->snapshots++;
 }
 
-static struct store_track *find_home(const struct history *history, enum store_kind kind,
-				     uint64_t id)
+struct store_track *history_find_store(const struct history *history, enum store_kind kind,
+				       uint64_t id)
 {
 	struct store_track *home;
 
@@ -137,7 +137,7 @@ static struct track *find_track(const struct history *history, const struct stor
 const struct track *history_find(const struct history *history, enum store_kind kind,
 				 uint64_t store, const struct site *site)
 {
-	return find_track(history, find_home(history, kind, store), site);
+	return find_track(history, history_find_store(history, kind, store), site);
 }
 
 /* A job frees everything as it ends, and is judged by what it had before. */
@@ -239,7 +239,7 @@ struct store_track *history_new_store(struct history *history, const struct stor
 static void add_store(struct history *history, const struct candidates *before,
 		      const struct store *store)
 {
-	struct store_track *home = find_home(history, store->kind, store->id);
+	struct store_track *home = history_find_store(history, store->kind, store->id);
 	const struct tally *tally;
 	struct track *track;
 

@@ -113,7 +113,9 @@ void history_free(struct history *history);
 /* From the first snapshot to the last. */
 uint64_t history_length_ns(const struct history *history);
 
-/* May return NULL. */
+/* These may return NULL. */
+struct store_track *history_find_store(const struct history *history, enum store_kind kind,
+				       uint64_t id);
 const struct track *history_find(const struct history *history, enum store_kind kind,
 				 uint64_t store, const struct site *site);
 

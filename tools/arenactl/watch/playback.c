@@ -12,14 +12,16 @@
 #include "print/text.h"
 #include "watch/recording.h"
 #include "watch/recording_format.h"
+#include "watch/summary.h"
 #include "watch/wire.h"
 
 struct playback {
 	struct chunk_source source;
 	struct history *history;
+	struct summary_loader summary;
 	ZSTD_DCtx *decompressor;
 	struct wire wire, previous;
-	bool has_previous, ended, has_writer;
+	bool has_previous, past_summary, ended, has_writer;
 	uint64_t damaged_places, first_damage;
 };
 
@@ -27,7 +29,7 @@ static bool decompress(struct playback *playback, const struct chunk *chunk)
 {
 	const char *payload = playback->source.payload;
 	unsigned long long length = ZSTD_getFrameContentSize(payload, chunk->length);
-	bool whole = chunk->type == RECORDING_WHOLE;
+	bool whole = chunk->type != RECORDING_CHANGE;
 	struct wire *wire = &playback->wire;
 
 	if (length > WIRE_MOST_BYTES)
@@ -48,6 +50,7 @@ static int take_snapshot(struct playback *playback, const struct chunk *chunk)
 	struct snapshot snapshot;
 	bool sound;
 
+	playback->past_summary = true;
 	/* What follows damage, up to the next whole snapshot, is no news. */
 	if (chunk->type == RECORDING_CHANGE && !playback->has_previous)
 		return playback->damaged_places ? 0 : -EBADMSG;
@@ -61,6 +64,18 @@ static int take_snapshot(struct playback *playback, const struct chunk *chunk)
 	return sound ? 0 : -EBADMSG;
 }
 
+static int take_summary(struct playback *playback, const struct chunk *chunk)
+{
+	struct summary_part part;
+	struct pool pool = { 0 };
+	bool sound = !playback->past_summary && decompress(playback, chunk) &&
+		     wire_decode_as(&playback->wire, &pool, &summary_part_schema, &part) &&
+		     summary_load(&playback->summary, &part);
+
+	pool_free(&pool);
+	return sound ? 0 : -EBADMSG;
+}
+
 static int take_chunk(struct playback *playback, const struct chunk *chunk)
 {
 	int err = read_chunk_payload(&playback->source, chunk);
@@ -69,6 +84,8 @@ static int take_chunk(struct playback *playback, const struct chunk *chunk)
 		return err;
 	if (chunk->type == RECORDING_WHOLE || chunk->type == RECORDING_CHANGE)
 		return take_snapshot(playback, chunk);
+	if (chunk->type == RECORDING_SUMMARY)
+		return take_summary(playback, chunk);
 	playback->ended = chunk->type == RECORDING_END;
 	return !playback->ended && chunk->flags & CHUNK_REQUIRED ? -EPROTONOSUPPORT : 0;
 }
@@ -92,8 +109,10 @@ static const char *play(struct playback *playback)
 			return "it needs a newer arenactl";
 		if (err && !playback->damaged_places++)
 			playback->first_damage = offset;
-		if (err)
+		if (err) {
 			playback->has_previous = false;
+			playback->summary.track = NULL;
+		}
 		offset = chunk.next;
 	}
 	return NULL;
@@ -121,11 +140,15 @@ static const char *check_header(struct chunk_source *source)
 	return NULL;
 }
 
-static bool has_writer(int fd)
+/* The writer may have just put a new file in this one's place. */
+static bool has_writer(int fd, const char *path)
 {
 	struct flock lock = { .l_type = F_RDLCK };
+	struct stat open, named;
 
-	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+	if (!fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK)
+		return true;
+	return !fstat(fd, &open) && !stat(path, &named) && open.st_ino != named.st_ino;
 }
 
 static enum status tell_condition(const struct playback *playback, const char *name)
@@ -160,11 +183,12 @@ enum status recording_read(const char *path, struct history *history)
 		.source.payload = must(malloc(SAVED_PAYLOAD_MAX)),
 		.decompressor = must(ZSTD_createDCtx()),
 		.history = history,
+		.summary.history = history,
 	};
 	const char *problem;
 
 	playback.source.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	playback.has_writer = playback.source.fd >= 0 && has_writer(playback.source.fd);
+	playback.has_writer = playback.source.fd >= 0 && has_writer(playback.source.fd, path);
 	problem = check_header(&playback.source) ?: play(&playback);
 	if (playback.source.fd >= 0)
 		close(playback.source.fd);

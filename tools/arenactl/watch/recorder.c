@@ -1,156 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
+/*
+ * Snapshots are appended until there are many, and then a new file with a summary of the history
+ * replaces them. That bounds the file's size and the time to read it. It also mends a recording
+ * after its disk was full, as the history has all that the file missed.
+ */
 #include <errno.h>
-#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-#include <zstd.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/new_file.h"
 #include "print/text.h"
 #include "watch/recording.h"
+#include "watch/recording_file.h"
 #include "watch/recording_format.h"
-#include "watch/wire.h"
+
+#define LONGEST_RETRY_NS (300 * NS_PER_SECOND)
 
 struct recorder {
 	const char *path;
-	int fd;
-	bool failed, has_shortened;
-	uint64_t offset;
-	struct wire wire, previous;
-	ZSTD_CCtx *compressor;
-	struct chunk_header header;
-	char payload[SAVED_PAYLOAD_MAX]; /* follows the header, so that one write has both */
+	bool replace;
+	struct recording_file file;
+	const struct history *history; /* NULL before the first snapshot */
+	uint64_t recorded_ns; /* how much of it the file has */
+
+	int err; /* why the file is behind the history, or 0 */
+	uint64_t retry_at_ns, retry_pause_ns;
+	bool has_complained;
 };
 
-static enum status refuse(const char *path, int err)
+static bool names_file(const char *path, int fd)
 {
-	if (err == -EEXIST)
-		return fail(
-			"cannot record to '%s': it exists (choose another name, or add --force)",
-			escaped(path));
-	return fail("cannot record to '%s': %s", escaped(path), new_file_error(err));
+	struct stat named, open;
+
+	return !lstat(path, &named) && !fstat(fd, &open) && named.st_dev == open.st_dev &&
+	       named.st_ino == open.st_ino;
 }
 
-/* The file has its name as soon as it has its header, so that it can be read while it grows. */
-static int create(const char *path, bool replace)
+/* The user may have moved the file, and have another under its old name. */
+static int start_new_file(struct recorder *recorder)
 {
-	struct file_header header = { .version = htole32(RECORDING_VERSION) };
-	struct new_file file;
-	int fd, err = new_file_open(&file, path);
+	int err, old = recorder->file.fd;
+	const char *path = recorder->path;
+	struct recording_file new;
+	char moved[PATH_MAX];
 
-	if (err)
-		return err;
-	memcpy(header.magic, RECORDING_MAGIC, sizeof(header.magic));
-	fwrite(&header, sizeof(header), 1, file.stream);
-	fd = fcntl(fileno(file.stream), F_DUPFD_CLOEXEC, 0);
-	err = fd < 0 ? -errno : new_file_commit(&file, replace);
-	new_file_discard(&file);
-	if (err && fd >= 0)
-		close(fd);
-	return err ?: fd;
+	if (realpath(textf("/proc/self/fd/%d", recorder->file.name_fd), moved) &&
+	    names_file(moved, old))
+		path = moved;
+	err = recording_file_create(&new, path, old < 0 ? recorder->replace : names_file(path, old),
+				    old, recorder->history);
+	if (!err) {
+		recording_file_close(&recorder->file);
+		recorder->file = new;
+	}
+	return err;
+}
+
+static void fall_behind(struct recorder *recorder, int err)
+{
+	uint64_t now_ns = recorder->history ? history_length_ns(recorder->history) : 0;
+
+	if (!recorder->has_complained)
+		complain("cannot record to '%s' for now: %s (it catches up when it can)",
+			 escaped(recorder->path), new_file_error(err));
+	recorder->has_complained = true;
+	recorder->retry_pause_ns = recorder->err ?
+					   MIN(2 * recorder->retry_pause_ns, LONGEST_RETRY_NS) :
+					   NS_PER_SECOND;
+	recorder->retry_at_ns = now_ns + recorder->retry_pause_ns;
+	recorder->err = err;
+	recording_file_abandon(&recorder->file);
 }
 
 enum status recorder_open(const char *path, bool replace, struct recorder **result)
 {
-	int fd = create(path, replace);
-	struct recorder *recorder;
+	struct recorder *recorder = must(malloc(sizeof(*recorder)));
+	int err;
 
-	*result = NULL;
-	if (fd < 0)
-		return refuse(path, fd);
-	/* Tells readers that the file has no end because it is still being written. */
-	fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
-	*result = recorder = must(calloc(1, sizeof(*recorder)));
-	recorder->path = path;
-	recorder->fd = fd;
-	recorder->offset = sizeof(struct file_header);
-	recorder->compressor = must(ZSTD_createCCtx());
-	return STATUS_DONE;
-}
-
-static enum status give_up(struct recorder *recorder, const char *reason)
-{
-	recorder->failed = true;
-	return fail("cannot record to '%s': %s (what it has so far can be read)",
-		    escaped(recorder->path), reason);
-}
-
-static enum status write_chunk(struct recorder *recorder, enum recording_chunk type, size_t length)
-{
-	const char *bytes = (const char *)recorder + offsetof(struct recorder, header);
-
-	length = sizeof(recorder->header) +
-		 seal_chunk(&recorder->header, type, recorder->payload, length, recorder->offset);
-	while (length) {
-		ssize_t count = write(recorder->fd, bytes, length);
-
-		if (count < 0 && errno != EINTR)
-			return give_up(recorder, strerror(errno));
-		if (count > 0) {
-			bytes += count;
-			length -= count;
-			recorder->offset += count;
-		}
+	*recorder =
+		(struct recorder){ .path = path, .replace = replace, .file = NO_RECORDING_FILE };
+	err = start_new_file(recorder);
+	*result = !err || is_storage_error(-err) ? recorder : NULL;
+	if (*result) {
+		if (err)
+			fall_behind(recorder, err);
+		return STATUS_DONE;
 	}
-	return STATUS_DONE;
+	free(recorder);
+	return fail("cannot record to '%s': %s", escaped(path),
+		    err == -EEXIST ? "it exists (choose another name, or add --force)" :
+				     new_file_error(err));
 }
 
-/* Returns the payload's length, or 0 if it is too large. */
-static size_t compress(struct recorder *recorder, bool whole)
+static bool is_full(const struct recording_file *file)
 {
-	const struct wire *wire = &recorder->wire, *previous = &recorder->previous;
-	size_t length;
-
-	if (wire->length > WIRE_MOST_BYTES || wire->items > WIRE_MOST_ITEMS)
-		return 0;
-	ZSTD_CCtx_reset(recorder->compressor, ZSTD_reset_session_only);
-	ZSTD_CCtx_refPrefix(recorder->compressor, whole ? NULL : previous->bytes,
-			    whole ? 0 : previous->length);
-	length = ZSTD_compress2(recorder->compressor, recorder->payload, sizeof(recorder->payload),
-				wire->bytes, wire->length);
-	return ZSTD_isError(length) ? 0 : length;
+	return file->size - file->summary_end >= TAIL_MOST_BYTES ||
+	       file->decoded_bytes >= TAIL_MOST_DECODED_BYTES ||
+	       file->snapshots >= TAIL_MOST_SNAPSHOTS;
 }
 
-enum status recorder_add(struct recorder *recorder, const struct history *history,
-			 const struct snapshot *snapshot)
+void recorder_add(struct recorder *recorder, const struct history *history,
+		  const struct snapshot *snapshot)
 {
-	bool whole = (history->snapshots - 1) % (MOST_CHANGES + 1) == 0;
-	struct wire spare = recorder->previous;
-	size_t most = WIRE_MOST_ITEMS, length;
+	bool joins_late = !recorder->history && history->snapshots > 1;
+	int err;
 
-	if (recorder->failed)
-		return STATUS_FAILED;
-	for (;;) {
-		wire_encode(&recorder->wire, snapshot, most);
-		length = compress(recorder, whole);
-		if (length)
-			break;
-		if (!most)
-			return give_up(recorder, "out of memory");
-		if (!recorder->has_shortened)
-			complain("too many sites for '%s': the smallest are left out",
-				 escaped(recorder->path));
-		recorder->has_shortened = true;
-		most /= 4;
+	recorder->history = history;
+	if (recorder->err && history_length_ns(history) < recorder->retry_at_ns)
+		return;
+	if (recorder->err || joins_late || is_full(&recorder->file))
+		err = start_new_file(recorder);
+	else
+		err = recording_file_add(&recorder->file, snapshot);
+	if (err) {
+		fall_behind(recorder, err);
+		return;
 	}
-	recorder->previous = recorder->wire;
-	recorder->wire = spare;
-	return write_chunk(recorder, whole ? RECORDING_WHOLE : RECORDING_CHANGE, length);
+	recorder->err = 0;
+	recorder->recorded_ns = history_length_ns(history);
+}
+
+static enum status tell_loss(const struct recorder *recorder, int err)
+{
+	const char *path = escaped(recorder->path), *why = new_file_error(err);
+	uint64_t length_ns = recorder->history ? history_length_ns(recorder->history) : 0;
+
+	if (recorder->file.fd < 0)
+		return fail("nothing was recorded in '%s': %s", path, why);
+	return fail("'%s' has only the first %s of %s: %s", path, time_text(recorder->recorded_ns),
+		    time_text(length_ns), why);
 }
 
 enum status recorder_close(struct recorder *recorder)
 {
-	enum status status = recorder->failed ? STATUS_FAILED :
-						write_chunk(recorder, RECORDING_END, 0);
+	int err = recorder->err ?: recording_file_end(&recorder->file);
+	enum status status = STATUS_DONE;
 
-	if (!status && fsync(recorder->fd))
-		status = give_up(recorder, strerror(errno));
-	close(recorder->fd);
-	ZSTD_freeCCtx(recorder->compressor);
-	free(recorder->wire.bytes);
-	free(recorder->previous.bytes);
+	if (err)
+		err = start_new_file(recorder) ?: recording_file_end(&recorder->file);
+	if (err)
+		status = tell_loss(recorder, err);
+	else if (recorder->has_complained)
+		complain("'%s' has caught up, and lacks nothing", escaped(recorder->path));
+	recording_file_close(&recorder->file);
 	free(recorder);
 	return status;
 }

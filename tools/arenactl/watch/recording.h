@@ -7,18 +7,21 @@
 
 struct recorder;
 
-/* Each tells the user if it fails. An existing file is kept, unless @replace. */
+/*
+ * Fails, and says why, only if @path cannot be used. An existing file is kept, unless @replace. A
+ * full disk is no failure, now or later: the user is told, and the file catches up when it can.
+ */
 enum status recorder_open(const char *path, bool replace, struct recorder **result);
 
-/* Follows history_add() of the same snapshot, which is in the file when this returns. */
-enum status recorder_add(struct recorder *recorder, const struct history *history,
-			 const struct snapshot *snapshot);
+/* Follows history_add() of each snapshot. @history must last until recorder_close(). */
+void recorder_add(struct recorder *recorder, const struct history *history,
+		  const struct snapshot *snapshot);
 
-/* Marks the recording as whole, and frees @recorder. */
+/* Marks the recording as whole, or fails and says what it lacks. Frees @recorder. */
 enum status recorder_close(struct recorder *recorder);
 
 /*
- * Adds every snapshot that can be read to @history. A file that was cut off, or is still being
+ * Fills the empty @history with all that can be read. A file that was cut off, or is still being
  * written, is STATUS_DONE with a note on stderr; one with damage is STATUS_IN_PART.
  */
 enum status recording_read(const char *path, struct history *history);

@@ -3,11 +3,14 @@
 
 #include <string.h>
 
+#include "watch/summary.h"
+
 #define MEMBER(id, type, name, schema)                                              \
 	{                                                                           \
 		id, type, offsetof(OWNER, name), sizeof(((OWNER *)0)->name), schema \
 	}
 #define NUMBER(id, name) MEMBER(id, MEMBER_NUMBER, name, NULL)
+#define NUMBERS(id, name) MEMBER(id, MEMBER_NUMBERS, name, NULL)
 #define TIME(id, name) MEMBER(id, MEMBER_TIME, name, NULL)
 #define TEXT(id, name) MEMBER(id, MEMBER_TEXT, name, NULL)
 #define TEXTS(id, name) MEMBER(id, MEMBER_TEXTS, name, NULL)
@@ -85,6 +88,50 @@ const struct schema store_schema = SCHEMA(
 #define OWNER struct snapshot
 const struct schema snapshot_schema = SCHEMA(
 	TIME(1, wall_ns), TIME(2, clock_ns), LIST(3, stores, store), TEXTS(4, unseen));
+#undef OWNER
+
+#define OWNER struct saved_series
+static const struct schema series_schema = SCHEMA(NUMBER(1, first), NUMBERS(2, points));
+#undef OWNER
+
+#define OWNER struct highs
+static const struct schema highs_schema = SCHEMA(
+	NUMBER(1, bytes), NUMBER(2, score), NUMBER(3, in_span));
+#undef OWNER
+
+#define OWNER struct saved_head
+static const struct schema head_schema = SCHEMA(
+	TIME(1, start_wall_ns), TIME(2, start_clock_ns), NUMBER(3, snapshots), NUMBER(4, span_ns),
+	NUMBER(5, least_priority), NUMBERS(6, times_ms));
+#undef OWNER
+
+#define OWNER struct saved_store
+static const struct schema saved_store_schema = SCHEMA(
+	STRUCT(1, store, store), NUMBER(2, present), STRUCT(3, series, series));
+#undef OWNER
+
+#define OWNER struct saved_track
+static const struct schema track_schema = SCHEMA(
+	NUMBER(1, store_kind), NUMBER(2, store_id), LIST(3, tallies, tally), NUMBER(4, present),
+	STRUCT(5, series, series), TIME(6, forerunner_ns), NUMBER(7, most_owners),
+	STRUCT(8, highs, highs));
+#undef OWNER
+
+#define OWNER struct saved_strand
+static const struct schema strand_schema = SCHEMA(
+	STRUCT(1, strand.owner, party), STRUCT(2, strand.crest, party), NUMBER(3, strand.ended),
+	NUMBER(4, strand.ended_at_limit), TIME(5, strand.forerunner_ns), NUMBER(6, strand.seen),
+	STRUCT(7, strand.highs, highs), STRUCT(8, series, series));
+#undef OWNER
+
+#define OWNER struct candidate
+static const struct schema candidate_schema = SCHEMA(NUMBER(1, key), STRUCT(2, highs, highs));
+#undef OWNER
+
+#define OWNER struct summary_part
+const struct schema summary_part_schema = SCHEMA(
+	STRUCT(1, head, head), LIST(2, stores, saved_store), LIST(3, tracks, track),
+	LIST(4, strands, strand), LIST(5, candidates, candidate), TEXTS(6, unseen));
 #undef OWNER
 /* clang-format on */
 

@@ -6,13 +6,8 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "watch/schema.h"
 
 #define LONGEST_VARINT 10
-
-/* Far above anything real, and low enough that sums and small multiples cannot overflow. */
-#define LARGEST_NUMBER (UINT64_C(1) << 56)
-#define LONGEST_TIME_MS (UINT64_C(1) << 42)
 
 enum wire_type {
 	WIRE_VARINT = 0,
@@ -93,6 +88,16 @@ static void put_number(struct wire *wire, const struct schema_member *member, co
 	}
 }
 
+static void put_numbers(struct wire *wire, unsigned int id, const struct numbers *numbers)
+{
+	size_t start = wire->length;
+
+	for (size_t i = 0; i < numbers->count; i++, wire->items++)
+		put_varint(wire, numbers->items[i]);
+	if (numbers->count)
+		frame_bytes(wire, id, start);
+}
+
 static void put_members(struct wire *wire, const struct schema *schema, const char *object,
 			size_t most)
 {
@@ -104,6 +109,8 @@ static void put_members(struct wire *wire, const struct schema *schema, const ch
 
 		if (member->type == MEMBER_TEXT) {
 			put_text(wire, member->id, *(const char *const *)value);
+		} else if (member->type == MEMBER_NUMBERS) {
+			put_numbers(wire, member->id, value);
 		} else if (member->type == MEMBER_TEXTS) {
 			for (size_t i = 0; i < list->count; i++, wire->items++)
 				put_text(wire, member->id, list->items[i]);
@@ -123,10 +130,16 @@ static void put_members(struct wire *wire, const struct schema *schema, const ch
 	}
 }
 
-void wire_encode(struct wire *wire, const struct snapshot *snapshot, size_t most)
+void wire_encode_as(struct wire *wire, const struct schema *schema, const void *message,
+		    size_t most)
 {
 	wire->length = wire->items = 0;
-	put_members(wire, &snapshot_schema, (const char *)snapshot, most);
+	put_members(wire, schema, message, most);
+}
+
+void wire_encode(struct wire *wire, const struct snapshot *snapshot, size_t most)
+{
+	wire_encode_as(wire, &snapshot_schema, snapshot, most);
 }
 
 static bool take_varint(struct input *input, uint64_t *number)
@@ -160,13 +173,13 @@ static bool take_value(struct input *input, uint64_t type, uint64_t *number, str
 static void store_number(const struct schema_member *member, void *value, uint64_t number)
 {
 	if (member->type == MEMBER_TIME)
-		*(uint64_t *)value = MIN(number, LONGEST_TIME_MS) * NS_PER_MS;
+		*(uint64_t *)value = MIN(number, WIRE_LONGEST_MS) * NS_PER_MS;
 	else if (member->size == sizeof(bool))
 		*(bool *)value = number;
 	else if (member->size == sizeof(uint32_t))
 		*(uint32_t *)value = MIN(number, UINT32_MAX);
 	else
-		*(uint64_t *)value = MIN(number, LARGEST_NUMBER);
+		*(uint64_t *)value = MIN(number, WIRE_LARGEST_NUMBER);
 }
 
 static void empty_texts(const struct schema *schema, char *object)
@@ -183,6 +196,24 @@ static void empty_texts(const struct schema *schema, char *object)
 static bool take_members(struct decoder *decoder, const struct schema *schema, char *object,
 			 struct input input);
 
+static bool store_numbers(struct decoder *decoder, struct numbers *numbers, struct input bytes)
+{
+	size_t count = 0;
+
+	for (const unsigned char *byte = bytes.next; byte < bytes.end; byte++)
+		count += *byte < 0x80;
+	decoder->items += count + 1;
+	if (decoder->items > WIRE_MOST_ITEMS)
+		return false;
+	*numbers = (struct numbers){ pool_alloc(decoder->pool, count * sizeof(uint64_t)), count };
+	for (size_t i = 0; i < count; i++) {
+		if (!take_varint(&bytes, &numbers->items[i]))
+			return false;
+		numbers->items[i] = MIN(numbers->items[i], WIRE_LARGEST_NUMBER);
+	}
+	return true;
+}
+
 static bool store_bytes(struct decoder *decoder, const struct schema_member *member, void *value,
 			struct input bytes)
 {
@@ -198,6 +229,8 @@ static bool store_bytes(struct decoder *decoder, const struct schema_member *mem
 	}
 	if (member->type == MEMBER_STRUCT)
 		return take_members(decoder, member->schema, value, bytes);
+	if (member->type == MEMBER_NUMBERS)
+		return store_numbers(decoder, value, bytes);
 	if (++decoder->items > WIRE_MOST_ITEMS)
 		return false;
 	if (member->type == MEMBER_TEXTS) {
@@ -239,22 +272,33 @@ static bool take_members(struct decoder *decoder, const struct schema *schema, c
 	return true;
 }
 
-bool wire_decode(const struct wire *wire, struct pool *pool, struct snapshot *snapshot)
+bool wire_decode_as(const struct wire *wire, struct pool *pool, const struct schema *schema,
+		    void *message)
 {
 	struct input input = { wire->bytes, wire->bytes + wire->length };
-	struct decoder decoder = { .pool = pool };
+
+	memset(message, 0, schema->size);
+	return take_members(&(struct decoder){ .pool = pool }, schema, message, input);
+}
+
+bool wire_knows_store(struct store *store)
+{
+	if (store->limit.kind >= LIMIT_KINDS)
+		store->limit = (struct limit){ 0 };
+	return store->kind < STORE_KINDS;
+}
+
+bool wire_decode(const struct wire *wire, struct pool *pool, struct snapshot *snapshot)
+{
 	struct store *store;
 	struct tally *tally;
 	size_t known = 0;
 
-	*snapshot = (struct snapshot){ 0 };
-	if (!take_members(&decoder, &snapshot_schema, (char *)snapshot, input))
+	if (!wire_decode_as(wire, pool, &snapshot_schema, snapshot))
 		return false;
 	list_for_each(store, &snapshot->stores) {
-		if (store->kind >= STORE_KINDS)
+		if (!wire_knows_store(store))
 			continue;
-		if (store->limit.kind >= LIMIT_KINDS)
-			store->limit = (struct limit){ 0 };
 		list_for_each(tally, &store->tallies)
 			tally->store = store;
 		snapshot->stores.items[known++] = store;
