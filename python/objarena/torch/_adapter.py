@@ -137,10 +137,14 @@ def failed_batch(where: str) -> object:
     return _torch._utils.ExceptionWrapper(where=where)
 
 
-def early_batches(iterator: Any) -> dict[int, Any]:
-    """Where a loader's iterator keeps what it has received ahead of its turn."""
-    early: dict[int, Any] = vars(iterator).get("_task_info", {})
-    return early
+def has_waiting_reader(queue: Any) -> bool:
+    """Whether a process is in get() of this multiprocessing queue, where it holds a lock."""
+    return bool(queue._rlock._semlock._is_zero())
+
+
+def replace_reducer(make: Callable[[Any], Any]) -> None:
+    """Changes how multiprocessing pickles a storage, which every CPU tensor comes to."""
+    ForkingPickler.register(Storage, make(_reductions.reduce_storage))
 
 
 def _places() -> dict[str, tuple[Any, str]]:
@@ -169,12 +173,6 @@ class Hooks:
         else:
             self._undo.append(functools.partial(delattr, owner, name))
         setattr(owner, name, make(getattr(owner, name)))
-
-    def replace_reducer(self, make: Callable[[Any], Any]) -> None:
-        """The same for how multiprocessing pickles a storage, which every CPU tensor comes to."""
-        original = _reductions.reduce_storage
-        self._undo.append(functools.partial(ForkingPickler.register, Storage, original))
-        ForkingPickler.register(Storage, make(original))
 
     def restore(self) -> None:
         while self._undo:

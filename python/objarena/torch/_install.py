@@ -1,13 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Switching PyTorch to an arena and back, here and in the processes that this one starts."""
 
-import multiprocessing
 from typing import Any
 
 import objarena
-from objarena.torch import _adapter, _loader, _storages
-
-DEFAULT_ARENA = "torch"
+from objarena.torch import _adapter, _arenas, _job, _loader, _storages
 
 _hooks = _adapter.Hooks()
 
@@ -27,24 +24,21 @@ def _install_in_child(arena: objarena.Arena, any_version: bool) -> _InstallOnArr
     return _InstallOnArrival(arena, any_version)
 
 
-def _settings_for_children() -> dict[str, Any]:
-    """Each new Process gets a copy: this is how multiprocessing hands down its own key."""
-    settings: dict[str, Any] = vars(multiprocessing.current_process())["_config"]
-    return settings
-
-
 def install(
-    arena: objarena.Arena | str = DEFAULT_ARENA, *, any_version: bool = False, **options: Any
+    arena: objarena.Arena | str | None = None, *, any_version: bool = False, **options: Any
 ) -> objarena.Arena:
     """Makes DataLoader workers, torch.multiprocessing and share_memory_() use an arena.
 
-    `arena` is an open one, or a name that objarena.open() is given with `options`. Processes that
-    multiprocessing starts from here do the same. A second call changes the arena for new tensors.
+    `arena` is an open one, or a name that objarena.open() is given with `options`. By default it is
+    this job's own. Processes that multiprocessing starts from here do the same. A second call
+    changes the arena for new tensors.
 
     Raises UnsupportedVersion for a PyTorch that objarena does not know. With `any_version` it does
     so only if an interface that it needs is seen to differ.
     """
     _adapter.check(any_version)
+    if arena is None:
+        arena = _job.arena_name()
     if isinstance(arena, str):
         with objarena.open(arena, **options) as opened:
             return install(opened, any_version=any_version)
@@ -56,21 +50,21 @@ def install(
             "(give options to objarena.open(), or give install() the arena's name)"
         )
     first = installed() is None
-    arena = _storages.use(arena)
+    arena = _arenas.install(arena)
+    _storages.hook()
     if first:
-        _storages.hook(_hooks)
         _loader.hook(_hooks)
-    _settings_for_children()[__package__] = _InstallOnArrival(arena, any_version)
+    _job.settings_for_children()[__package__] = _InstallOnArrival(arena, any_version)
     return arena
 
 
 def installed() -> objarena.Arena | None:
     """The arena that PyTorch uses, if any."""
-    return _storages.arenas[0] if _storages.arenas else None
+    return _arenas.installed()
 
 
 def uninstall() -> None:
-    """Gives PyTorch its own sharing back. Tensors and running workers stay valid."""
-    _settings_for_children().pop(__package__, None)
+    """Gives PyTorch its own sharing back. What is shared stays shared, and workers go on."""
+    _job.settings_for_children().pop(__package__, None)
     _hooks.restore()
-    _storages.close_arenas()
+    _arenas.uninstall()

@@ -2,20 +2,18 @@
 """DataLoader: a worker's site, its label, and its results."""
 
 import functools
-import weakref
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
 import objarena
-from objarena.torch import _adapter, _inherited, _results, _storages
+from objarena.torch import _adapter, _arenas, _results
 
 WORKER_LABEL = "DataLoader worker"
 
 _SITE_ATTRIBUTE = "_objarena_site"
 
 _starting_loader: ContextVar[objarena.Site] = ContextVar("starting_loader")
-_iterators: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def _make_loader(original: Callable[..., None]) -> Any:
@@ -35,7 +33,6 @@ def _start_workers(original: Callable[..., None]) -> Any:
             original(iterator, loader, *args, **kwargs)
         finally:
             _starting_loader.reset(token)
-        _iterators.add(iterator)
 
     return __init__
 
@@ -57,8 +54,8 @@ class _WorkerLoop:
 
     def __call__(self, *args: Any, **kwargs: Any) -> None:
         site = self._site or _loaders_site()
-        _storages.arenas[0].set_label(WORKER_LABEL)
-        _inherited.drop_unreachable_batches(_iterators)
+        if arena := _arenas.installed():
+            arena.set_label(WORKER_LABEL)
         with site.as_fallback():
             _WorkerLoop.original(*_adapter.wrap_result_queue(args, _results.Sender), **kwargs)
 

@@ -15,7 +15,7 @@ import numpy
 from numpy.typing import NDArray
 
 import objarena
-from objarena.torch import _adapter, _storages
+from objarena.torch import _adapter, _arenas, _room, _storages, _tickets
 
 # A smaller array is cheaper to send through the pipe.
 LARGE_ARRAY_BYTES = 64 << 10
@@ -25,39 +25,29 @@ class _Parcel:
     """A batch that is pickled already. The receiver gets the batch itself."""
 
     def __init__(self, batch: object) -> None:
-        self._tickets: list[tuple[objarena.Arena, bytes]] = []
         file = io.BytesIO()
         pickler = ForkingPickler(file)
         reducers: Any = pickler.dispatch_table
         reducers[_adapter.Storage] = functools.partial(
-            _storages.reduce, reducers[_adapter.Storage], make_ticket=self._make_ticket
+            _storages.reduce, reducers[_adapter.Storage], tethered=True
         )
-        reducers.setdefault(numpy.ndarray, self._reduce_array)
-        try:
-            pickler.dump(batch)
-        except BaseException:
-            for arena, ticket in self._tickets:
-                arena.revoke(ticket)
-            raise
+        reducers.setdefault(numpy.ndarray, _reduce_array)
+        pickler.dump(batch)
         self._pickled = file.getvalue()
-
-    def _make_ticket(self, arena: objarena.Arena, block: objarena.Block) -> bytes:
-        ticket = arena.share(block, writable=True, tethered=True)
-        self._tickets.append((arena, ticket))
-        return ticket
-
-    def _reduce_array(self, array: NDArray[Any]) -> Any:
-        """The receiver gets a copy, as it would by the pipe: the data set may reuse the array."""
-        if array.nbytes < LARGE_ARRAY_BYTES or array.dtype.hasobject:
-            return array.__reduce__()
-        arena = _storages.arenas[0]
-        block = arena.allocate(array.nbytes)
-        layout = (array.shape, array.dtype, "F" if numpy.isfortran(array) else "C")
-        _array_over(block, *layout)[...] = array
-        return _rebuild_array, (arena, self._make_ticket(arena, block), *layout)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _open_parcel, (self._pickled, os.getpid())
+
+
+def _reduce_array(array: NDArray[Any]) -> Any:
+    """The receiver gets a copy, as it would by the pipe: the data set may reuse the array."""
+    arena = _arenas.installed()
+    if arena is None or array.nbytes < LARGE_ARRAY_BYTES or array.dtype.hasobject:
+        return array.__reduce__()
+    block = _room.allocate(arena, array.nbytes)
+    layout = (array.shape, array.dtype, "F" if numpy.isfortran(array) else "C")
+    _array_over(block, *layout)[...] = array
+    return _rebuild_array, (arena, _tickets.make(arena, block, tethered=True), *layout)
 
 
 def _array_over(block: Any, shape: tuple[int, ...], dtype: Any, order: Any) -> NDArray[Any]:
@@ -65,7 +55,7 @@ def _array_over(block: Any, shape: tuple[int, ...], dtype: Any, order: Any) -> N
 
 
 def _rebuild_array(arena: objarena.Arena, ticket: bytes, *layout: Any) -> NDArray[Any]:
-    return _array_over(arena.claim(ticket), *layout)
+    return _array_over(_tickets.claim(arena, ticket), *layout)
 
 
 def _open_parcel(pickled: bytes, worker: int) -> Any:
@@ -87,6 +77,8 @@ class Sender:
 
     def __init__(self, queue: Any) -> None:
         self._queue = queue
+        self._loader_is_waiting = functools.partial(_adapter.has_waiting_reader, queue)
+        _room.serve_loader(self._loader_is_waiting)
 
     def put(self, result: tuple[object, object]) -> None:
         index, batch = result
@@ -95,6 +87,7 @@ class Sender:
         except Exception:
             parcel = _adapter.failed_batch(f"sending a batch of DataLoader worker {os.getpid()}")
         self._queue.put((index, parcel))
+        _room.serve_loader(self._loader_is_waiting)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._queue, name)

@@ -7,6 +7,7 @@ import os
 import resource
 import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from torch_support import (
     PATIENCE,
     MiB,
     Numbered,
+    fork,
     in_child,
     is_batch,
     large_blocks,
@@ -177,6 +179,48 @@ def test_a_full_arena_in_collation_reaches_the_user_and_names_the_loader(install
     loader = DataLoader(Numbered(10), 4, num_workers=1, timeout=PATIENCE)
     with pytest.raises(objarena.ArenaFull, match=rf"(?s)largest sites.*loader\.py:{line}\b"):
         list(loader)
+
+
+def load_with_the_first_batch_last(**options):
+    """The arena has room for one batch, and the second takes it."""
+    arena = objarena.torch.install(f"waits-{os.getpid()}", budget=MiB, when_full="wait", **options)
+    second_is_made = fork.Event()
+
+    def collate(samples):
+        if get_worker_info().id == 0:
+            second_is_made.wait(PATIENCE)
+        batch = default_collate(samples)
+        second_is_made.set()
+        return batch
+
+    loader = numbered_loader(2, num_workers=2, collate_fn=collate, timeout=PATIENCE / 5)
+    return [is_batch(batch, n) and batch in arena for n, batch in enumerate(loader)]
+
+
+def test_a_loader_does_not_wait_for_the_room_that_its_later_batches_have():
+    assert in_child(load_with_the_first_batch_last) == [True, True]
+
+
+def test_a_loader_that_waits_and_may_not_spill_gets_an_error():
+    def check():
+        objarena.torch._room.PATIENCE_SECONDS = 0.1
+        with pytest.raises(objarena.ArenaFull, match="largest sites"):
+            load_with_the_first_batch_last(spill_quota=0)
+
+    in_child(check)
+
+
+def test_a_worker_waits_for_room_while_the_loop_is_busy():
+    def check():
+        objarena.torch._room.LOOK_SECONDS = 0.05
+        arena = objarena.torch.install(f"waits-{os.getpid()}", budget=MiB, when_full="wait")
+        iterator = iter(numbered_loader(2))
+        wait_until(lambda: tickets(arena) == 1)
+        time.sleep(0.5)
+        assert (tickets(arena), arena.info().spilled_bytes) == (1, 0)
+        assert is_batch(next(iterator), 0) and is_batch(next(iterator), 1)
+
+    in_child(check)
 
 
 def test_a_batch_that_cannot_be_sent_raises_and_leaves_no_tickets(installed):

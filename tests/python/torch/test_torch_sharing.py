@@ -2,6 +2,7 @@
 """install(), share_memory_() and torch.multiprocessing."""
 
 import ctypes
+import os
 import pickle
 import threading
 from multiprocessing.reduction import ForkingPickler
@@ -182,7 +183,7 @@ def test_closing_the_arena_does_not_undo_install():
 
 def test_uninstall_gives_pytorch_its_own_sharing_back(arena):
     def replaceable():
-        return dict(vars(torch.UntypedStorage)), torch.utils.data.DataLoader.__init__
+        return torch.utils.data._utils.worker._worker_loop, torch.utils.data.DataLoader.__init__
 
     def check():
         before = replaceable()
@@ -195,8 +196,31 @@ def test_uninstall_gives_pytorch_its_own_sharing_back(arena):
         (batch,) = numbered_loader(1)
         assert is_batch(batch, 0) and batch not in arena and pytorchs_segments()
         assert kept.tolist() == [1] * 4
+        assert torch.ones(4).share_memory_() not in arena
 
     in_child(check)
+
+
+def test_what_is_shared_stays_shared_after_uninstall():
+    def check():
+        name = objarena.torch.install(f"undone-{os.getpid()}").name
+        shared = torch.zeros(1).share_memory_()
+        address = shared.data_ptr()
+        objarena.torch.uninstall()
+        assert shared.is_shared() and shared.share_memory_().data_ptr() == address
+        assert sent_and_received(shared).data_ptr() == address
+        del shared
+        wait_until(lambda: name not in [arena["name"] for arena in objarena.stat()["arenas"]])
+
+    in_child(check)
+
+
+def test_a_process_that_never_installed_passes_a_shared_tensor_on(arena):
+    def share():
+        objarena.torch.install(arena)
+        return bytes(ForkingPickler.dumps(torch.zeros(1)))
+
+    assert sent_and_received(pickle.loads(in_child(share))) in arena
 
 
 @pytest.mark.parametrize("version", ["1.12.1", "2.11.0.dev20260101+cpu", "3.0.0", "unknown"])
@@ -213,11 +237,13 @@ def test_an_unknown_version_is_refused_unless_asked_for(arena, monkeypatch, vers
 
 
 def test_a_changed_interface_is_refused_before_anything_is_replaced(arena, monkeypatch):
+    before = dict(vars(torch.UntypedStorage))
+
     def refused(reason):
         with pytest.raises(objarena.torch.UnsupportedVersion, match=reason):
             objarena.torch.install(arena, any_version=True)
-        assert objarena.torch.installed() is None and "is_shared" not in vars(torch.UntypedStorage)
         monkeypatch.undo()
+        assert objarena.torch.installed() is None and vars(torch.UntypedStorage) == before
 
     worker = torch.utils.data._utils.worker
     monkeypatch.delattr(worker, "_worker_loop")

@@ -2,13 +2,13 @@
 """How workers start: what a forked one inherits, and what reaches one that is not forked."""
 
 import runpy
+import sys
 
 import torch
-from torch.utils.data import DataLoader, default_collate, get_worker_info
+from torch.utils.data import DataLoader
 from torch_support import (
-    PATIENCE,
+    MiB,
     Numbered,
-    fork,
     in_child,
     is_batch,
     large_blocks,
@@ -28,31 +28,37 @@ def idle_worker(dataset=(0,), **options):
     return loader, list(loader)
 
 
-def test_a_forked_worker_does_not_keep_its_parents_batches(installed):
-    batches = {"kept": list(numbered_loader(2))}
-    (last,) = numbered_loader(1)
-    _loader = idle_worker()
-    assert is_batch(last, 0) and is_batch(batches["kept"][1], 1)
-    del batches, last
-    wait_until(lambda: large_blocks(installed) == 0)
+def test_each_epochs_workers_keep_only_the_batch_that_the_loop_had(installed):
+    """One that is prefetched, two in the loop, and the one that was inherited."""
+    loader = numbered_loader(4, prefetch_factor=1)
+    for _ in range(4):
+        for number, batch in enumerate(loader):
+            assert is_batch(batch, number)
+        wait_until(lambda: large_blocks(installed) == 1)
+    assert installed.info().peak_bytes <= 4 * MiB
 
 
-def test_a_forked_worker_does_not_keep_another_loaders_early_batches(installed):
-    others_came = fork.Event()
+def test_a_persistent_worker_keeps_what_it_inherited_as_with_pytorchs_own_sharing(arena):
+    def segments_in_worker():
+        (batch,) = numbered_loader(1)
+        loader, _ = idle_worker(collate_fn=lambda samples: len(pytorchs_segments()))
+        del batch
+        return len(pytorchs_segments()), list(loader)
 
-    def collate(samples):
-        if get_worker_info().id == 0:
-            others_came.wait(PATIENCE)
-        elif samples[0][0] == 12:
-            wait_until(lambda: large_blocks(installed) == 1)
-            others_came.set()
-        return default_collate(samples)
+    assert in_child(segments_in_worker) == (0, [1])
 
-    iterator = iter(numbered_loader(4, num_workers=2, collate_fn=collate))
-    next(iterator)
-    _loader = idle_worker()
-    del iterator
-    wait_until(lambda: large_blocks(installed) == 0)
+    def check():
+        objarena.torch.install(arena)
+        (batch,) = numbered_loader(1)
+        loader, _ = idle_worker(Numbered(1), batch_size=4)
+        del batch, _
+        for _ in range(3):
+            list(loader)
+            wait_until(lambda: large_blocks(arena) == 1)
+        del loader
+        wait_until(lambda: large_blocks(arena) == 0)
+
+    in_child(check)
 
 
 def test_a_forked_worker_keeps_the_batches_that_it_can_reach(installed):
@@ -66,40 +72,28 @@ def test_a_forked_worker_keeps_the_batches_that_it_can_reach(installed):
     assert list(loader) == [True]
 
 
-def test_a_forked_worker_runs_no_destructor_of_its_parents(installed, tmp_path):
-    class Marker:
-        def __del__(self):
-            (tmp_path / "ran").touch()
+class ReadsTheScript:
+    def __len__(self):
+        return 1
 
-    _mixed = [torch.ones(1).share_memory_(), Marker()]
-    idle_worker()
-    assert not (tmp_path / "ran").exists()
+    def __getitem__(self, index):
+        script = sys.modules["__main__"]
+        return [getattr(value, "tolist", str)() for value in (script.offset, script.kept[0])]
 
 
 SCRIPT = """
-def validate(model):
-    return model.eval().modules()
+import torch
 
-from torch.utils.data import DataLoader
-from torch_support import is_batch, large_blocks, numbered_loader
-
-def collate(samples):
-    return is_batch(needed, 0)
-
-needed, batch = numbered_loader(2)
-loader = DataLoader([0], num_workers=1, persistent_workers=True, collate_fn=collate)
-assert list(loader) == [True]
-needed = batch = None
-wait_until(lambda: large_blocks(arena) == 1)
-assert list(loader) == [True]
-del loader
+offset = torch.tensor(10.0).share_memory_()
+kept = [torch.tensor(1.0).share_memory_()]
+(seen,) = torch.utils.data.DataLoader(dataset, None, num_workers=1)
 """
 
 
-def test_a_scripts_worker_keeps_only_the_globals_that_functions_name(installed, tmp_path):
+def test_a_forked_worker_sees_the_scripts_variables_as_they_were(installed, tmp_path):
     script = tmp_path / "train.py"
     script.write_text(SCRIPT)
-    runpy.run_path(str(script), {"arena": installed, "wait_until": wait_until}, "__main__")
+    assert runpy.run_path(str(script), {"dataset": ReadsTheScript()}, "__main__")["seen"] == [10, 1]
 
 
 class Visited(Numbered):
