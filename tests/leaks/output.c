@@ -172,7 +172,7 @@ TEST(a_check_that_saw_no_site_does_not_pass)
 
 	stage_grow(stage, 0, 20, 0);
 	ck_assert_int_eq(recorder_close(stage->recorder), STATUS_DONE);
-	expect_match(run(1, "leaks --from job --fail-on leak")->err, "no site was seen");
+	expect_match(run(5, "leaks --from job --fail-on leak")->err, "not seen for long enough");
 }
 
 TEST(no_output_replaces_a_recording_and_a_page_is_as_private_as_its_own)
