@@ -138,7 +138,7 @@ enum objarena_when_full {
  * @spill_dir: by default $OBJARENA_SPILL_DIR, or else /var/tmp. A directory that cannot take the
  *	spill file is an error if either named it, or if @when_full or @spill_quota asks for spill.
  *	Otherwise the arena is made without a spill file.
- * @spill_quota: by default, whatever leaves a tenth of the filesystem free.
+ * @spill_quota: by default, whatever leaves a fifth of the filesystem free.
  * @client_quota: the most that any one client may own, resident or spilled.
  * @mode: by default 0600.
  * @when_full: an enum objarena_when_full.

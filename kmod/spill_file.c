@@ -254,7 +254,7 @@ bool oa_spill_writer_claim(struct oa_arena *arena, struct oa_spill_writer *write
 {
 	struct oa_spill_file *spill = &arena->spill;
 	unsigned long unseen = spill->claimed - writer->settled;
-	unsigned long keep_free = writer->disk_size / 10;
+	unsigned long keep_free = writer->disk_size / OBJARENA_AUTO_QUOTA_DIVISOR;
 
 	if (!pages)
 		return true;

@@ -45,7 +45,7 @@ static const struct oa_limit_words words[] = {
 	[OBJARENA_LIMIT_DISK] = {
 		"disk",
 		"the spill file's disk has no room",
-		"release blocks, or free space on that disk",
+		"release blocks, or free space on that disk; unless 'arenactl set --spill-quota' gives a size, spill leaves a fifth of it free",
 	},
 	[OBJARENA_LIMIT_NO_SPILL_FILE] = {
 		"no spill file",

@@ -23,7 +23,7 @@ const struct flag setting_flags[] = {
 	  "where the spill file is: on ext4 or XFS" },
 	{ "spill-quota", &spill_quota_value, FIELD(settings.spill_quota),
 	  "the most that may be spilled; 0 forbids spill, and\n"
-	  "'auto' leaves a tenth of the disk free" },
+	  "'auto' leaves a fifth of the disk free" },
 	{ "client-quota", &quota_value, FIELD(settings.client_quota),
 	  "the most that one client may own, or 'none'" },
 	{ "tag-quota", &tag_quota_value, FIELD(settings.tag_quotas),

@@ -55,8 +55,12 @@
 #define OBJARENA_SLAB_MAX (1 << 20)
 #define OBJARENA_ALIGN_MAX (2 << 20)
 
-/* As a spill quota: whatever leaves a tenth of the filesystem free. A quota of 0 forbids spill. */
+/*
+ * As a spill quota: whatever leaves a fifth of the filesystem free. By default the kubelet evicts pods
+ * when 15% is. A quota of 0 forbids spill.
+ */
 #define OBJARENA_IOC_QUOTA_AUTO (~(__u64)0)
+#define OBJARENA_AUTO_QUOTA_DIVISOR 5
 
 enum objarena_ioc_when_full {
 	OBJARENA_IOC_FULL_DEFAULT, /* in a call: as the arena is set */
@@ -74,7 +78,7 @@ enum objarena_limit {
 	OBJARENA_LIMIT_CGROUP, /* memory.max or memory.high, of the cgroup or an ancestor */
 	OBJARENA_LIMIT_HOST, /* the machine's available memory */
 	OBJARENA_LIMIT_SPILL_QUOTA,
-	OBJARENA_LIMIT_DISK, /* full, or down to the tenth that an automatic quota leaves */
+	OBJARENA_LIMIT_DISK, /* full, or down to the fifth that an automatic quota leaves */
 	OBJARENA_LIMIT_NO_SPILL_FILE,
 	OBJARENA_LIMIT_UNSPILLABLE, /* the budget is full, and all that is resident is pinned or busy */
 	OBJARENA_LIMIT_SPILL_ERROR, /* the spill file cannot be written */

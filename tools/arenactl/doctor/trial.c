@@ -95,7 +95,6 @@ static int try_spill_file(const struct examination *examination, const char *dir
 	return err;
 }
 
-/* An automatic quota leaves a tenth of the filesystem free. */
 static struct finding judge_room(const struct examination *examination, const char *directory)
 {
 	uint64_t available, reserve;
@@ -107,10 +106,10 @@ static struct finding judge_room(const struct examination *examination, const ch
 				   strerror(errno)),
 			     "choose another directory");
 	available = (uint64_t)disk.f_bavail * disk.f_frsize;
-	reserve = (uint64_t)disk.f_blocks * disk.f_frsize / 10;
+	reserve = (uint64_t)disk.f_blocks * disk.f_frsize / OBJARENA_AUTO_QUOTA_DIVISOR;
 	if (available <= reserve)
 		return found(OUTCOME_WARNING,
-			     textf("%s has %s free, under the tenth of its disk that spill leaves",
+			     textf("%s has %s free, under the fifth of its disk that spill leaves",
 				   escaped(directory), size_text(available)),
 			     "free some space, set OBJARENA_SPILL_DIR to another disk, or give the "
 			     "arena a spill quota in bytes");

@@ -163,7 +163,9 @@ static struct limit limit_with_spill(const struct arena *arena)
 		if (arena->foreign || statvfs(arena->spill_dir, &disk))
 			return (struct limit){ 0 };
 		file = arena->stored +
-		       (disk.f_bavail - MIN(disk.f_bavail, disk.f_blocks / 10)) * disk.f_frsize;
+		       (disk.f_bavail -
+			MIN(disk.f_bavail, disk.f_blocks / OBJARENA_AUTO_QUOTA_DIVISOR)) *
+			       disk.f_frsize;
 	}
 	return (struct limit){ LIMIT_SPILL, arena->budget + file, used };
 }
