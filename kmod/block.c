@@ -2,6 +2,7 @@
 /* Blocks, and the way of a slab's slots into the ledger and back to their owner. */
 
 #include "arena.h"
+#include "cgroup.h"
 #include "client.h"
 #include "hold.h"
 #include "region.h"
@@ -40,8 +41,14 @@ struct oa_block *oa_block_next(struct oa_block *block)
 	return slot ? &slot->block : NULL;
 }
 
+static struct oa_account *account_of(const struct oa_region *region)
+{
+	return &region->cgroup->arena->account;
+}
+
 static void free_slot(struct oa_slot *slot)
 {
+	oa_account_give(account_of(slot->block.region), OA_RECORD_BYTES, sizeof(*slot));
 	list_del(&slot->returned_link);
 	rb_erase(&slot->node, &slot->block.region->slots);
 	kmem_cache_free(slot_cache, slot);
@@ -108,6 +115,7 @@ struct oa_block *oa_slot_enter(struct oa_region *region, u32 offset, u64 length)
 	slot = kmem_cache_zalloc(slot_cache, OA_GFP);
 	if (!slot)
 		return ERR_PTR(-ENOMEM);
+	oa_account_add(account_of(region), OA_RECORD_BYTES, sizeof(*slot));
 	oa_block_init(&slot->block, region, offset, length);
 	INIT_LIST_HEAD(&slot->returned_link);
 	rb_add(&slot->node, &region->slots, slot_less);

@@ -35,6 +35,7 @@ static void free_holding(struct oa_holding *holding)
 {
 	struct oa_holder *holder = holding->holder;
 
+	oa_account_give(&holder->arena->account, OA_RECORD_BYTES, sizeof(*holding));
 	holder->nr_empty--;
 	rb_erase(&holding->node, &holder->holdings);
 	list_del(&holding->origin_link);
@@ -89,6 +90,7 @@ struct oa_holding *oa_holding_for(struct oa_holder *holder, struct oa_site *orig
 	holding = kzalloc(sizeof(*holding), OA_GFP);
 	if (!holding)
 		return NULL;
+	oa_account_add(&holder->arena->account, OA_RECORD_BYTES, sizeof(*holding));
 	holding->holder = oa_holder_get(holder);
 	holding->origin = oa_site_get(origin);
 	holding->site = oa_site_get(site);

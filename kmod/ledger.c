@@ -36,6 +36,7 @@ struct oa_line *oa_line_get(struct oa_client *owner, struct oa_site *site, struc
 	line = kzalloc(sizeof(*line), OA_GFP);
 	if (!line)
 		return NULL;
+	oa_account_add(&cgroup->arena->account, OA_RECORD_BYTES, sizeof(*line));
 	line->users = 1;
 	line->site = oa_site_get(site);
 	line->cgroup = oa_cgroup_get(cgroup);
@@ -49,6 +50,7 @@ static void free_line(struct oa_line *line)
 {
 	struct oa_client *owner = line->owner;
 
+	oa_account_give(&owner->holder.arena->account, OA_RECORD_BYTES, sizeof(*line));
 	rb_erase(&line->node, &owner->lines);
 	oa_site_put(owner->holder.arena, line->site);
 	oa_cgroup_put(line->cgroup);

@@ -181,6 +181,7 @@ static struct oa_member *new_member(struct oa_client *client, struct oa_queue *q
 
 	if (!member)
 		return NULL;
+	oa_account_add(&queue->holder.arena->account, OA_RECORD_BYTES, sizeof(*member));
 	member->queue = queue;
 	member->client = client;
 	queue->readers++;
@@ -201,6 +202,7 @@ static void leave(struct oa_member *member)
 	queue->last_close = oa_now();
 	list_del(&member->queue_link);
 	list_del(&member->client_link);
+	oa_account_give(&queue->holder.arena->account, OA_RECORD_BYTES, sizeof(*member));
 	kfree(member);
 	oa_queue_wake(queue);
 	end_if_unused(queue);

@@ -17,9 +17,32 @@
 
 #define RECLAIM_WAITS_A_MINUTE 30
 
+/* More than can be set. */
+#define SHARE_OF_RAM ULONG_MAX
+
+struct limit {
+	const char *parameter;
+	unsigned long allowed;
+	unsigned int bytes_each; /* of kernel memory, rounded up */
+	unsigned int ram_divisor; /* while it is SHARE_OF_RAM, which follows memory hotplug */
+};
+
+static unsigned long amount_of(const struct limit *limit)
+{
+	unsigned long amount = READ_ONCE(limit->allowed);
+
+	return amount == SHARE_OF_RAM ? oa_bytes(totalram_pages() / limit->ram_divisor) : amount;
+}
+
+static int get_amount(char *text, const struct kernel_param *parameter)
+{
+	return sysfs_emit(text, "%lu\n", amount_of(parameter->arg));
+}
+
 /* Takes 64G as well. A slip of the finger must not set some other limit. */
 static int set_amount(const char *text, const struct kernel_param *parameter)
 {
+	struct limit *limit = parameter->arg;
 	char *rest;
 	unsigned long long amount = memparse(text, &rest);
 
@@ -29,40 +52,43 @@ static int set_amount(const char *text, const struct kernel_param *parameter)
 		return -EINVAL;
 	if (amount > LONG_MAX / 2)
 		return -ERANGE;
-	WRITE_ONCE(*(unsigned long *)parameter->arg, amount);
+	WRITE_ONCE(limit->allowed, amount);
 	return 0;
 }
 
-static const struct kernel_param_ops amount_operations = { .set = set_amount,
-							   .get = param_get_ulong };
+static const struct kernel_param_ops amount_operations = { .set = set_amount, .get = get_amount };
 
-static struct limit {
-	const char *parameter;
-	unsigned long allowed;
-} limits[OA_NR_RESOURCES] = {
-	[OA_ARENAS] = { "max_arenas", 256 },	[OA_CLIENTS] = { "max_clients", SZ_256K },
-	[OA_SITES] = { "max_sites", SZ_1M },	[OA_TEXT_BYTES] = { "max_text_bytes", SZ_512M },
-	[OA_HOLDS] = { "max_holds", SZ_64M },	[OA_TICKETS] = { "max_tickets", SZ_16M },
-	[OA_QUEUES] = { "max_queues", SZ_16K },
+static struct limit limits[OA_NR_RESOURCES] = {
+	[OA_ARENAS] = { "max_arenas", 256, SZ_128K },
+	[OA_CLIENTS] = { "max_clients", SZ_256K, SZ_1K },
+	[OA_SITES] = { "max_sites", SZ_1M, SZ_256 },
+	[OA_TEXT_BYTES] = { "max_text_bytes", SZ_512M, 2 },
+	[OA_HOLDS] = { "max_holds", SZ_64M, SZ_128 },
+	[OA_TICKETS] = { "max_tickets", SZ_16M, SZ_128 },
+	[OA_QUEUES] = { "max_queues", SZ_16K, SZ_1K },
+	[OA_RECORD_BYTES] = { "max_ledger_bytes", SHARE_OF_RAM, 1, 8 },
 };
 
-static unsigned long max_resident_bytes;
+/* As for tmpfs. It is also the most that an arena's budget is by default. */
+static struct limit resident_limit = { .allowed = SHARE_OF_RAM, .ram_divisor = 2 };
 
-module_param_cb(max_arenas, &amount_operations, &limits[OA_ARENAS].allowed, 0644);
+module_param_cb(max_arenas, &amount_operations, &limits[OA_ARENAS], 0644);
 MODULE_PARM_DESC(max_arenas, "The most arenas of one user");
-module_param_cb(max_resident_bytes, &amount_operations, &max_resident_bytes, 0644);
+module_param_cb(max_resident_bytes, &amount_operations, &resident_limit, 0644);
 MODULE_PARM_DESC(max_resident_bytes, "The most memory in one user's arenas; 0 is all of RAM");
-module_param_cb(max_clients, &amount_operations, &limits[OA_CLIENTS].allowed, 0644);
+module_param_cb(max_ledger_bytes, &amount_operations, &limits[OA_RECORD_BYTES], 0644);
+MODULE_PARM_DESC(max_ledger_bytes, "The most kernel memory for the ledgers of one user's arenas");
+module_param_cb(max_clients, &amount_operations, &limits[OA_CLIENTS], 0644);
 MODULE_PARM_DESC(max_clients, "The most clients of one user's arenas");
-module_param_cb(max_sites, &amount_operations, &limits[OA_SITES].allowed, 0644);
+module_param_cb(max_sites, &amount_operations, &limits[OA_SITES], 0644);
 MODULE_PARM_DESC(max_sites, "The most sites in one user's arenas");
-module_param_cb(max_text_bytes, &amount_operations, &limits[OA_TEXT_BYTES].allowed, 0644);
+module_param_cb(max_text_bytes, &amount_operations, &limits[OA_TEXT_BYTES], 0644);
 MODULE_PARM_DESC(max_text_bytes, "The total length of the sites and tags in one user's arenas");
-module_param_cb(max_holds, &amount_operations, &limits[OA_HOLDS].allowed, 0644);
+module_param_cb(max_holds, &amount_operations, &limits[OA_HOLDS], 0644);
 MODULE_PARM_DESC(max_holds, "The most holds, tickets, messages and pins in one user's arenas");
-module_param_cb(max_tickets, &amount_operations, &limits[OA_TICKETS].allowed, 0644);
+module_param_cb(max_tickets, &amount_operations, &limits[OA_TICKETS], 0644);
 MODULE_PARM_DESC(max_tickets, "The most tickets in one user's arenas");
-module_param_cb(max_queues, &amount_operations, &limits[OA_QUEUES].allowed, 0644);
+module_param_cb(max_queues, &amount_operations, &limits[OA_QUEUES], 0644);
 MODULE_PARM_DESC(max_queues, "The most queues in one user's arenas");
 
 static DEFINE_SPINLOCK(users_lock);
@@ -70,12 +96,12 @@ static DEFINE_HASHTABLE(users, 8);
 
 static unsigned long allowed(enum oa_resource resource)
 {
-	return READ_ONCE(limits[resource].allowed);
+	return amount_of(&limits[resource]);
 }
 
 static unsigned long allowed_pages(void)
 {
-	return oa_pages(READ_ONCE(max_resident_bytes)) ?: totalram_pages();
+	return oa_pages(amount_of(&resident_limit)) ?: totalram_pages();
 }
 
 /* Whoever made a user namespace answers for all of its uids, unless that was root. */
@@ -201,12 +227,22 @@ static int refuse(const struct oa_account *account, enum oa_resource resource)
 	return -(FIRST_LIMIT_ERROR + (int)resource);
 }
 
+static bool is_ledger_full(const struct oa_user *user)
+{
+	unsigned long bytes = 0;
+	int resource;
+
+	for (resource = 0; resource < OA_NR_RESOURCES; resource++)
+		bytes += atomic_long_read(&user->used[resource]) * limits[resource].bytes_each;
+	return bytes >= allowed(OA_RECORD_BYTES);
+}
+
 /* Whether there is room for one more now, for a call that would otherwise work or wait in vain. */
 int oa_account_check(const struct oa_account *account, enum oa_resource resource)
 {
 	if (atomic_long_read(&account->user->used[resource]) >= (long)allowed(resource))
 		return refuse(account, resource);
-	return 0;
+	return is_ledger_full(account->user) ? refuse(account, OA_RECORD_BYTES) : 0;
 }
 
 static bool try_add(atomic_long_t *sum, long more, long most)
@@ -222,6 +258,8 @@ static bool try_add(atomic_long_t *sum, long more, long most)
 
 int oa_account_take(struct oa_account *account, enum oa_resource resource, unsigned long count)
 {
+	if (is_ledger_full(account->user))
+		return refuse(account, OA_RECORD_BYTES);
 	if (!try_add(&account->user->used[resource], count, allowed(resource)))
 		return refuse(account, resource);
 	account->used[resource] += count;

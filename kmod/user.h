@@ -17,6 +17,7 @@ enum oa_resource {
 	OA_HOLDS, /* with tickets, messages and pins */
 	OA_TICKETS,
 	OA_QUEUES,
+	OA_RECORD_BYTES, /* of the ledger's other records; the limit is on all of the ledger */
 	OA_NR_RESOURCES,
 };
 
@@ -52,6 +53,14 @@ int oa_account_take(struct oa_account *account, enum oa_resource resource, unsig
 void *oa_account_zalloc(struct oa_account *account, enum oa_resource resource, size_t size);
 
 void oa_account_free(struct oa_account *account, enum oa_resource resource, void *object);
+
+/* For what cannot be refused by itself. It counts when the next thing is asked for. */
+static inline void oa_account_add(struct oa_account *account, enum oa_resource resource,
+				  unsigned long count)
+{
+	account->used[resource] += count;
+	atomic_long_add(count, &account->user->used[resource]);
+}
 
 static inline void oa_account_give(struct oa_account *account, enum oa_resource resource,
 				   unsigned long count)

@@ -10,6 +10,7 @@ static struct {
 } parameters[] = {
 	{ .name = "max_arenas", .lowest = 3 },
 	{ .name = "max_resident_bytes", .lowest = 2 * MIB },
+	{ .name = "max_ledger_bytes", .lowest = MIB },
 	{ .name = "max_clients", .lowest = 10 },
 	{ .name = "max_sites", .lowest = 16 },
 	{ .name = "max_text_bytes", .lowest = 4 * KIB },
