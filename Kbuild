@@ -5,9 +5,9 @@ obj-m := kmod/objarena.o
 kmod/objarena-y := $(addprefix kmod/,$(addsuffix .o, \
 	access alloc arena autospill block cgroup client culprit deposit describe device dump \
 	errand event extent fault folio hold holding idle ioctl job ledger lifeline listing lookup \
-	main netlink oom pagecache parts peek pin plan poller queue readback region registry report \
-	request residency restore room select settings shrinker site spill spill_file spill_io \
-	spill_target summary sweep ticket transfer user wait warm))
+	main netlink oom pagecache parts peek pin plan poller quarantine queue readback region registry \
+	relief report request residency restore room select settings shrinker site spill spill_file \
+	spill_io spill_target summary sweep ticket transfer user wait warm))
 
 kmod/objarena-$(OBJARENA_KUNIT) += $(patsubst $(src)/%.c,%.o,$(wildcard $(src)/tests/kunit/*.c))
 

@@ -69,10 +69,8 @@ static struct oa_region *new_region(struct request *request)
 				&request->call->refusal);
 	if (region != ERR_PTR(-ENOSPC))
 		return region;
-	if (oa_warm_evict(arena, NULL, ULONG_MAX)) {
-		oa_arena_yield(arena);
-		return ERR_PTR(-EAGAIN);
-	}
+	if (oa_quarantine_review(arena) || oa_warm_evict(arena, NULL, ULONG_MAX))
+		return ERR_PTR(oa_arena_yield_killable(arena) ?: -EAGAIN);
 	oa_refuse(&request->call->refusal, OBJARENA_LIMIT_ADDRESS_SPACE,
 		  arena->zones[request->zone].end - arena->zones[request->zone].start,
 		  arena->totals.resident + arena->totals.spilled);
@@ -153,6 +151,18 @@ static int populate(struct address_space *mapping, struct oa_region *region, pgo
 	return err;
 }
 
+/* For a region that has lost its pages again. */
+static void cancel_fill(struct oa_arena *arena, void *object)
+{
+	struct oa_region *region = object;
+
+	arena->reserved -= region->pages;
+	oa_quota_add(region->line, -region->pages);
+	oa_region_free(arena, region);
+	oa_arena_wake(arena);
+}
+
+/* Drops the lock. Frees the region if it fails. */
 static int fill(struct request *request, struct oa_region *region)
 {
 	unsigned long promised = request->pages - min(request->pages, region->pages);
@@ -160,23 +170,24 @@ static int fill(struct request *request, struct oa_region *region)
 	struct oa_arena *arena = request->arena;
 	int err;
 
+	region->line = request->line;
 	arena->reserved += request->pages;
 	atomic_long_add(promised, &region->cgroup->promised);
 	oa_arena_unlock(arena);
 
 	err = populate(arena->mapping, region, end, &promised, &request->call->refusal);
 	atomic_long_sub(promised, &region->cgroup->promised);
-
-	oa_arena_lock(arena);
-	if (!err && request->client->holder.gone)
-		err = -ENOTCONN;
-	if (err) {
-		oa_arena_unlock(arena);
-		oa_pagecache_discard(arena->mapping, start, end);
-		oa_arena_lock(arena);
-	}
-	arena->reserved -= request->pages;
 	region->pages = request->pages;
+
+	err = err ?: oa_arena_lock_killable(arena);
+	if (!err && !request->client->holder.gone) {
+		arena->reserved -= request->pages;
+		return 0;
+	}
+	oa_arena_unlock_if_held(arena);
+	oa_pagecache_discard(arena->mapping, start, end);
+	err = oa_arena_lock_killable(arena) ?: err ?: -ENOTCONN;
+	oa_errand_undo(arena, cancel_fill, region);
 	return err;
 }
 
@@ -219,12 +230,7 @@ static int try_once(struct request *request)
 	zeroed = !region->pages;
 	if (region->pages != request->pages)
 		err = fill(request, region);
-	if (!err)
-		return hand_over(request, region, zeroed);
-	oa_quota_add(request->line, -request->pages);
-	oa_region_free(request->arena, region);
-	oa_arena_wake(request->arena);
-	return err;
+	return err ?: hand_over(request, region, zeroed);
 }
 
 static bool is_quota(enum objarena_limit limit)
@@ -257,7 +263,8 @@ static int wait_for_room(struct request *request)
 		line = budget_line(request);
 	oa_waiter_join(&request->waiter, line);
 	if (spills && (!for_budget || oa_waiter_is_next(&request->waiter, line)))
-		oa_demand_post(&request->demand, request->line->cgroup, request->pages);
+		oa_demand_post(&request->demand, request->arena, OA_DEMAND_BUDGET,
+			       request->line->cgroup, request->pages);
 	return oa_waiter_sleep(&request->waiter,
 			       for_budget || is_quota(refusal->limit) ? U64_MAX : MEMORY_POLL_NS);
 }
@@ -296,6 +303,8 @@ static int serve(struct request *request)
 
 	oa_waiter_leave(&request->waiter);
 	oa_demand_withdraw(&request->demand);
+	if (!oa_arena_held(request->arena))
+		return err;
 	request->arena->wait_ns += request->waiter.slept;
 	log_outcome(request, err);
 	return err;
@@ -310,6 +319,11 @@ static struct oa_line *line_of_caller(struct oa_client *client, struct oa_site *
 	oa_cgroup_put(client->cgroup);
 	client->cgroup = cgroup;
 	return oa_line_get(client, site, cgroup);
+}
+
+static void put_line(struct oa_arena *arena, void *line)
+{
+	oa_line_put(line);
 }
 
 long oa_ioctl_alloc(struct oa_client *client, void *argument)
@@ -340,6 +354,6 @@ long oa_ioctl_alloc(struct oa_client *client, void *argument)
 		return -ENOMEM;
 	}
 	err = serve(&request);
-	oa_line_put(request.line);
+	oa_errand_undo(arena, put_line, request.line);
 	return err;
 }

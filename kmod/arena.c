@@ -53,7 +53,8 @@ void oa_arena_unlock(struct oa_arena *arena)
 	struct task_struct *to_wake;
 
 	while (unlikely(!list_empty(&arena->dead_regions)))
-		oa_regions_reap(arena);
+		if (oa_regions_reap(arena))
+			return;
 	to_wake = arena->to_wake;
 	arena->to_wake = NULL;
 	__oa_arena_unlock(arena);
@@ -61,6 +62,13 @@ void oa_arena_unlock(struct oa_arena *arena)
 		wake_up_process(to_wake);
 		put_task_struct(to_wake);
 	}
+}
+
+/* The last step of a call that may have been killed while it had dropped the lock. */
+void oa_arena_unlock_if_held(struct oa_arena *arena)
+{
+	if (oa_arena_held(arena))
+		oa_arena_unlock(arena);
 }
 
 /* The first and the last step of a work item, between which its thread counts in the deposit. */
@@ -77,7 +85,7 @@ void oa_arena_unlock_in_worker(struct oa_arena *arena)
 }
 
 /* The mutex hands itself to those who wait in it, but not to those who poll it. */
-void oa_arena_yield(struct oa_arena *arena)
+static void let_others_in(struct oa_arena *arena)
 {
 	oa_arena_unlock(arena);
 	/* One that is missed here is woken by the next yield. */
@@ -86,7 +94,19 @@ void oa_arena_yield(struct oa_arena *arena)
 		fsleep(POLLERS_CHANCE_US);
 	}
 	cond_resched();
+}
+
+/* For workers. */
+void oa_arena_yield(struct oa_arena *arena)
+{
+	let_others_in(arena);
 	oa_arena_lock(arena);
+}
+
+int oa_arena_yield_killable(struct oa_arena *arena)
+{
+	let_others_in(arena);
+	return oa_arena_lock_killable(arena);
 }
 
 /* Tells all who wait for memory, or for a page, to look again. */
@@ -120,6 +140,7 @@ static void wind_down(struct work_struct *work)
 
 	oa_deposit_add_thread(&arena->deposit);
 	cancel_delayed_work_sync(&arena->idle.work);
+	cancel_delayed_work_sync(&arena->quarantine.work);
 	destroy_workqueue(arena->readers);
 	destroy_workqueue(arena->workers);
 	oa_spill_file_finish_close(&arena->spill);
@@ -139,6 +160,7 @@ static void end_arena(struct oa_arena *arena)
 	oa_tickets_drop_all(arena);
 	oa_queues_drop_all(arena);
 	oa_warm_evict(arena, NULL, ULONG_MAX);
+	oa_quarantine_review(arena);
 	oa_arena_wake(arena);
 	queue_work(arena->account.user->workqueue, &arena->wind_down_work);
 }
@@ -187,6 +209,7 @@ static void init_ledger(struct oa_arena *arena)
 	oa_idle_init(&arena->idle);
 	oa_spill_file_init(&arena->spill);
 	oa_autospill_init(&arena->autospill);
+	oa_quarantine_init(&arena->quarantine);
 	oa_events_init(&arena->events);
 }
 

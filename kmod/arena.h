@@ -12,7 +12,7 @@
  *	arena->jobs_lock; a folio's lock
  *	mapping->i_mmap_rwsem
  *	spinlocks: page tables, xarrays, wait queues, the shrinker's list, the registry, the users,
- *		the lifelines, a deposit
+ *		the lifelines, a deposit, the demands on a spiller
  *
  * The spill file's i_rwsem comes before mmap_lock, so only workers do I/O on that file, with no lock
  * but freeze protection. Nothing touches user memory under a lock of the module. So a slow disk
@@ -21,6 +21,11 @@
  * Code under arena->lock allocates memory, so the shrinker only ever tries that lock. Such an
  * allocation can sleep for as long as its cgroup likes, so nothing that other users need may wait
  * for the lock either.
+ *
+ * Only workers wait for arena->lock without end. A user's task can be killed in each wait for it, also
+ * when it has dropped the lock in the middle of a call. So after -EINTR from a function that drops the
+ * lock, the caller may no longer have it. It then leaves the ledger alone, and gives back what it has
+ * taken through oa_errand_undo().
  */
 
 #include "autospill.h"
@@ -30,6 +35,8 @@
 #include "extent.h"
 #include "idle.h"
 #include "ledger.h"
+#include "quarantine.h"
+#include "relief.h"
 #include "spill_file.h"
 #include "user.h"
 
@@ -89,7 +96,7 @@ struct oa_arena {
 
 	/* The rest, and all that it leads to, is under @lock. */
 	struct mutex lock;
-	struct task_struct *locker; /* so that a task in reclaim can tell that it has the lock */
+	struct task_struct *locker; /* for oa_arena_held() */
 	unsigned long users; /* clients, a persistent name, and opens in progress */
 	bool persistent;
 
@@ -131,6 +138,9 @@ struct oa_arena {
 	struct oa_idle idle;
 	struct oa_spill_file spill;
 	struct oa_autospill autospill;
+	struct oa_swap_token swap_token;
+	u64 last_asked_id; /* of the arena that last spilled for a touch here */
+	struct oa_quarantine quarantine;
 	struct oa_events events;
 };
 
@@ -170,6 +180,7 @@ static inline struct oa_arena *oa_arena_get(struct oa_arena *arena)
 	return arena;
 }
 
+/* For workers, and for an arena that nobody else can know yet. */
 static inline void oa_arena_lock(struct oa_arena *arena)
 {
 	mutex_lock(&arena->lock);
@@ -193,6 +204,11 @@ static inline int oa_arena_lock_killable(struct oa_arena *arena)
 	return err;
 }
 
+static inline bool oa_arena_held(const struct oa_arena *arena)
+{
+	return READ_ONCE(arena->locker) == current;
+}
+
 /* For oa_arena_unlock(), which does more, and its parts. */
 static inline void __oa_arena_unlock(struct oa_arena *arena)
 {
@@ -202,9 +218,11 @@ static inline void __oa_arena_unlock(struct oa_arena *arena)
 }
 
 void oa_arena_unlock(struct oa_arena *arena);
+void oa_arena_unlock_if_held(struct oa_arena *arena);
 void oa_arena_lock_in_worker(struct oa_arena *arena);
 void oa_arena_unlock_in_worker(struct oa_arena *arena);
 void oa_arena_yield(struct oa_arena *arena);
+int oa_arena_yield_killable(struct oa_arena *arena);
 void oa_arena_put(struct oa_arena *arena);
 
 struct oa_arena *oa_arena_create(const char *name, unsigned long budget);

@@ -21,6 +21,7 @@
 struct need {
 	struct oa_shortfall shortfall;
 	bool spares_recent;
+	bool for_touch;
 };
 
 static bool is_of_memory(const struct need *need)
@@ -30,7 +31,7 @@ static bool is_of_memory(const struct need *need)
 
 static bool memory_need(struct oa_cgroup *cgroup, unsigned long pages, struct need *need)
 {
-	need->spares_recent = false;
+	*need = (struct need){};
 	return !oa_cgroup_has_room(cgroup, pages, &need->shortfall);
 }
 
@@ -40,8 +41,14 @@ static bool demand_need(struct oa_arena *arena, const struct oa_demand *demand, 
 
 	if (demand->refusal.limit)
 		return false;
-	*need = (struct need){ .shortfall.pages = excess };
-	return excess > 0 || memory_need(demand->cgroup, demand->pages, need);
+	if (demand->kind == OA_DEMAND_BUDGET && excess > 0) {
+		*need = (struct need){ .shortfall.pages = excess };
+		return true;
+	}
+	if (!memory_need(demand->cgroup, demand->pages, need))
+		return false;
+	need->for_touch = demand->kind == OA_DEMAND_TOUCH;
+	return true;
 }
 
 /* A working set that merely fills the budget is left alone, or it would go out and in for ever. */
@@ -56,22 +63,47 @@ static bool watermark_need(struct oa_arena *arena, struct need *need)
 	return true;
 }
 
-static bool find_need(struct oa_arena *arena, struct need *need)
+static void get_limit(struct need *need)
+{
+	if (need->shortfall.memcg)
+		css_get(&need->shortfall.memcg->css);
+}
+
+static bool find_demand_need(struct oa_arena *arena, struct need *need)
 {
 	struct oa_demand *demand;
+	bool found = false;
+
+	spin_lock(&arena->autospill.lock);
+	list_for_each_entry(demand, &arena->autospill.demands, link) {
+		found = demand_need(arena, demand, need);
+		if (found) {
+			get_limit(need);
+			break;
+		}
+	}
+	spin_unlock(&arena->autospill.lock);
+	return found;
+}
+
+/* If there is one, the caller gets a reference to the cgroup of its shortfall. */
+static bool find_need(struct oa_arena *arena, struct need *need)
+{
 	struct oa_cgroup *cgroup;
 	unsigned long slot;
 
 	if (arena->ended)
 		return false;
-	list_for_each_entry(demand, &arena->autospill.demands, link)
-		if (demand_need(arena, demand, need))
-			return true;
+	if (find_demand_need(arena, need))
+		return true;
 	if (arena->when_full != OBJARENA_IOC_FULL_SPILL || oa_now() < arena->autospill.rest_until)
 		return false;
-	xa_for_each(&arena->cgroups, slot, cgroup)
-		if (cgroup->charged && memory_need(cgroup, CGROUP_LEAD, need))
+	xa_for_each(&arena->cgroups, slot, cgroup) {
+		if (cgroup->charged && memory_need(cgroup, CGROUP_LEAD, need)) {
+			get_limit(need);
 			return true;
+		}
+	}
 	return watermark_need(arena, need);
 }
 
@@ -81,8 +113,9 @@ static void refuse_demands(struct oa_arena *arena, const struct need *unmet,
 	struct oa_demand *demand;
 	struct need need;
 
+	spin_lock(&arena->autospill.lock);
 	list_for_each_entry(demand, &arena->autospill.demands, link) {
-		if (!demand_need(arena, demand, &need) ||
+		if (!demand_need(arena, demand, &need) || need.for_touch != unmet->for_touch ||
 		    is_of_memory(&need) != is_of_memory(unmet) ||
 		    need.shortfall.memcg != unmet->shortfall.memcg)
 			continue;
@@ -96,7 +129,27 @@ static void refuse_demands(struct oa_arena *arena, const struct need *unmet,
 			oa_refuse(&demand->refusal, OBJARENA_LIMIT_UNSPILLABLE, arena->budget,
 				  oa_arena_taken(arena));
 	}
+	spin_unlock(&arena->autospill.lock);
 	oa_arena_wake(arena);
+}
+
+/* Nobody need be waiting for this sweep, so the first one that finds no space says so itself. */
+static void log_sweep(struct oa_arena *arena, const struct oa_sweep *sweep)
+{
+	const struct objarena_ioc_refusal *refusal = &sweep->outcome.refusal;
+	bool lacks_space = oa_sweep_lacks_space(sweep);
+	bool is_news = lacks_space && !arena->autospill.out_of_space;
+
+	if (sweep->outcome.moved || is_news)
+		oa_sweep_log(sweep, OBJARENA_EVENT_AUTO_SPILL);
+	if (is_news && refusal->limit == OBJARENA_LIMIT_DISK)
+		pr_notice_ratelimited(
+			"arena " OA_TEXT
+			" cannot spill: its disk has %llu MiB in use, of %llu that spill may fill\n",
+			(int)strlen(arena->name), arena->name, refusal->used / SZ_1M,
+			refusal->allowed / SZ_1M);
+	if (lacks_space || sweep->outcome.written)
+		arena->autospill.out_of_space = lacks_space;
 }
 
 /* Returns whether the arena is worth another look at once. */
@@ -107,6 +160,7 @@ static bool sweep_for(struct oa_arena *arena, const struct need *need, unsigned 
 		.scope = { .kind = OBJARENA_JOB_SPILL,
 			   .under = need->shortfall.memcg,
 			   .spares_recent = need->spares_recent },
+		.for_touch = need->for_touch,
 		/* Each sweep walks every region, so it has to be worth it. */
 		.goal = max(need->shortfall.pages,
 			    min(arena->budget / 16, arena->totals.resident / 16UL)),
@@ -117,12 +171,12 @@ static bool sweep_for(struct oa_arena *arena, const struct need *need, unsigned 
 	arena->autospill.sweep = &sweep;
 	oa_sweep_run(&sweep);
 	arena->autospill.sweep = NULL;
+	log_sweep(arena, &sweep);
 	if (sweep.outcome.moved) {
-		oa_sweep_log(&sweep, OBJARENA_EVENT_AUTO_SPILL);
 		*waits = 0;
 		return true;
 	}
-	if (!sweep.outcome.refusal.limit && !sweep.outcome.error && !need->spares_recent &&
+	if (!oa_sweep_is_stopped(&sweep) && !sweep.outcome.error && !need->spares_recent &&
 	    (arena->reserved || arena->spill.writers || arena->dying ||
 	     arena->last_region_id != last_id || arena->spill.restored != restored) &&
 	    ++*waits <= MAX_WAITS_FOR_OTHERS) {
@@ -153,8 +207,6 @@ static void run_spiller(struct work_struct *work)
 
 	oa_arena_lock_in_worker(arena);
 	while (find_need(arena, &need)) {
-		if (need.shortfall.memcg)
-			css_get(&need.shortfall.memcg->css);
 		if (!(is_of_memory(&need) && evict_warm(arena, &need)) &&
 		    !sweep_for(arena, &need, &waits))
 			arena->autospill.rest_until = oa_now() + REST_NS;
@@ -169,6 +221,7 @@ static void run_spiller(struct work_struct *work)
 void oa_autospill_init(struct oa_autospill *autospill)
 {
 	INIT_WORK(&autospill->work, run_spiller);
+	spin_lock_init(&autospill->lock);
 	INIT_LIST_HEAD(&autospill->demands);
 }
 
@@ -180,6 +233,7 @@ void oa_autospill_check(struct oa_arena *arena)
 	lockdep_assert_held(&arena->lock);
 	if (arena->autospill.running || !find_need(arena, &need))
 		return;
+	mem_cgroup_put(need.shortfall.memcg);
 	WRITE_ONCE(arena->autospill.running, true);
 	queue_work(arena->workers, &arena->autospill.work);
 }
@@ -198,19 +252,33 @@ void oa_autospill_cancel(struct oa_arena *arena)
 		WRITE_ONCE(arena->autospill.sweep->lease.cancelled, true);
 }
 
-void oa_demand_post(struct oa_demand *demand, struct oa_cgroup *cgroup, unsigned long pages)
+/* The caller has the lock of @cgroup's arena. It may post again, to the same @arena. */
+void oa_demand_post(struct oa_demand *demand, struct oa_arena *arena, enum oa_demand_kind kind,
+		    struct oa_cgroup *cgroup, unsigned long pages)
 {
-	if (!demand->cgroup)
-		list_add_tail(&demand->link, &cgroup->arena->autospill.demands);
+	spin_lock(&arena->autospill.lock);
+	if (!demand->arena)
+		list_add_tail(&demand->link, &arena->autospill.demands);
+	demand->arena = arena;
+	demand->kind = kind;
 	demand->cgroup = cgroup;
 	demand->pages = pages;
-	oa_autospill_check(cgroup->arena);
+	spin_unlock(&arena->autospill.lock);
+	if (arena == cgroup->arena)
+		oa_autospill_check(arena);
+	else
+		oa_errands_wake(arena);
 }
 
+/* Needs no arena's lock. */
 void oa_demand_withdraw(struct oa_demand *demand)
 {
-	if (!demand->cgroup)
+	struct oa_arena *arena = demand->arena;
+
+	if (!arena)
 		return;
+	spin_lock(&arena->autospill.lock);
 	list_del(&demand->link);
+	spin_unlock(&arena->autospill.lock);
 	*demand = (struct oa_demand){};
 }

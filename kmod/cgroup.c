@@ -99,12 +99,19 @@ static void free_if_unused(struct oa_cgroup *cgroup)
 	kmem_cache_free(cgroup_cache, cgroup);
 }
 
-void oa_cgroup_put(struct oa_cgroup *cgroup)
+static void drop_reference(struct oa_arena *arena, void *object)
 {
-	if (!cgroup)
-		return;
+	struct oa_cgroup *cgroup = object;
+
 	cgroup->refs--;
 	free_if_unused(cgroup);
+}
+
+/* Also for a caller that has lost the lock. */
+void oa_cgroup_put(struct oa_cgroup *cgroup)
+{
+	if (cgroup)
+		oa_errand_undo(cgroup->arena, drop_reference, cgroup);
 }
 
 void oa_cgroup_charge(struct oa_cgroup *cgroup, long pages)

@@ -17,6 +17,7 @@ struct oa_cgroup {
 	unsigned long charged; /* resident pages, in use or warm; they count as a reference */
 	unsigned long warm;
 	atomic_long_t promised; /* admitted, and not yet charged */
+	unsigned int reads; /* in progress, of pages that it pays for */
 	struct rb_root warm_regions;
 	struct list_head shrinker_link;
 };

@@ -11,6 +11,8 @@ struct oa_errand;
 /* Runs under the arena's lock, which it may drop. It may free the errand. */
 typedef void oa_errand_fn(struct oa_errand *errand);
 
+typedef void oa_undo_fn(struct oa_arena *arena, void *object);
+
 /* A part of whatever it is about, so that posting it needs no memory. */
 struct oa_errand {
 	struct llist_node link;
@@ -26,5 +28,6 @@ void oa_errands_init(struct oa_errands *errands);
 void oa_errands_wake(struct oa_arena *arena);
 void oa_errand_post(struct oa_arena *arena, struct oa_errand *errand, oa_errand_fn *run);
 void oa_errand_for_close(struct oa_arena *arena, struct oa_errand *errand, oa_errand_fn *run);
+void oa_errand_undo(struct oa_arena *arena, oa_undo_fn *undo, void *object);
 
 #endif

@@ -53,7 +53,10 @@ static vm_fault_t hand_back_page(struct vm_fault *vmf, struct address_space *map
 	/* The region has died meanwhile, or a hardware fault took the page. */
 	if (!folio)
 		return VM_FAULT_SIGBUS;
-	folio_lock(folio);
+	if (folio_lock_killable(folio)) {
+		folio_put(folio);
+		return VM_FAULT_SIGBUS;
+	}
 	if (folio->mapping == mapping && folio_contains(folio, vmf->pgoff) &&
 	    folio_test_uptodate(folio)) {
 		vmf->page = folio_file_page(folio, vmf->pgoff);
@@ -103,7 +106,7 @@ static vm_fault_t wait_for_page(struct vm_fault *vmf, struct oa_arena *arena,
 	oa_region_use(region);
 	err = oa_restore_touched(arena, region, vmf->pgoff, sequential);
 	oa_region_unuse(arena, region);
-	oa_arena_unlock(arena);
+	oa_arena_unlock_if_held(arena);
 	fput(file);
 	return retries ? VM_FAULT_RETRY | VM_FAULT_MAJOR : to_fault_result(err);
 }
@@ -118,14 +121,26 @@ static bool is_sequential(struct oa_region *region, pgoff_t index)
 	return sequential && region->spilled;
 }
 
+/* If the task is killed meanwhile, SIGKILL comes before the SIGBUS of its fault. */
+static int take_locks(struct oa_arena *arena)
+{
+	if (down_read_killable(&arena->mapping->invalidate_lock))
+		return -EINTR;
+	if (!oa_arena_lock_killable(arena))
+		return 0;
+	filemap_invalidate_unlock_shared(arena->mapping);
+	return -EINTR;
+}
+
 static vm_fault_t try_fault(struct vm_fault *vmf, struct oa_arena *arena)
 {
 	struct oa_region *region;
 	vm_fault_t result;
 	bool sequential;
+	int err;
 
-	filemap_invalidate_lock_shared(arena->mapping);
-	oa_arena_lock(arena);
+	if (take_locks(arena))
+		return VM_FAULT_SIGBUS;
 	region = oa_region_at(arena, vmf->pgoff);
 	if (!region) {
 		oa_arena_unlock(arena);
@@ -144,10 +159,10 @@ static vm_fault_t try_fault(struct vm_fault *vmf, struct oa_arena *arena)
 	if (!oa_page_mappable(region, vmf->pgoff))
 		return wait_for_page(vmf, arena, region, sequential);
 	oa_region_use(region);
-	oa_restore_beyond(arena, region, vmf->pgoff);
+	err = oa_restore_beyond(arena, region, vmf->pgoff);
 	oa_region_unuse(arena, region);
-	oa_arena_unlock(arena);
-	return 0;
+	oa_arena_unlock_if_held(arena);
+	return to_fault_result(err);
 }
 
 static vm_fault_t handle_fault(struct vm_fault *vmf)

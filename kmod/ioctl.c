@@ -45,6 +45,7 @@ union argument {
 
 #define WRITES_BACK BIT(0)
 #define LOCKS_ITSELF BIT(1)
+#define ADDS_RECORDS BIT(2) /* that no count limits */
 
 struct command {
 	long (*run)(struct oa_client *client, void *argument);
@@ -74,7 +75,8 @@ int oa_copy_argument(void *argument, size_t size, u32 allowed_flags, const void 
 
 static int lock_client(struct oa_client *client)
 {
-	oa_arena_lock(client->holder.arena);
+	if (oa_arena_lock_killable(client->holder.arena))
+		return -EINTR;
 	if (likely(oa_client_is_caller(client)))
 		return 0;
 	oa_arena_unlock(client->holder.arena);
@@ -134,7 +136,8 @@ static long adopt(struct oa_client *client, void *argument)
 {
 	long result;
 
-	oa_arena_lock(client->holder.arena);
+	if (oa_arena_lock_killable(client->holder.arena))
+		return -EINTR;
 	result = oa_ioctl_adopt(client, argument);
 	oa_arena_unlock(client->holder.arena);
 	return result;
@@ -162,7 +165,7 @@ static long run_on_array(struct oa_client *client, void *call, u64 pointer, u32 
 		result = lock_client(client);
 	if (!result) {
 		result = run(client, call, blocks);
-		oa_arena_unlock(client->holder.arena);
+		oa_arena_unlock_if_held(client->holder.arena);
 	}
 	if (result > 0 && copy_to_user(array, blocks, min(size, result * sizeof(*blocks))))
 		result = -EFAULT;
@@ -232,7 +235,8 @@ static long receive(struct oa_client *client, void *argument)
 static const struct command commands[] = {
 	COMMAND(INFO, info, oa_ioctl_info, WRITES_BACK, 0),
 	COMMAND(LABEL, label, oa_ioctl_label, 0, 0),
-	COMMAND(SITE, site, add_site, WRITES_BACK | LOCKS_ITSELF, OBJARENA_IOC_SITE_NOT_USER),
+	COMMAND(SITE, site, add_site, WRITES_BACK | LOCKS_ITSELF | ADDS_RECORDS,
+		OBJARENA_IOC_SITE_NOT_USER),
 	COMMAND(EXPLAIN, explain, explain, LOCKS_ITSELF, 0),
 	COMMAND(DETACH, plain, oa_ioctl_detach, 0, 0),
 	COMMAND(FORK, plain, oa_ioctl_fork, 0, 0),
@@ -250,7 +254,8 @@ static const struct command commands[] = {
 	COMMAND(PIN, range, oa_ioctl_pin, WRITES_BACK, 0),
 	COMMAND(UNPIN, range, oa_ioctl_unpin, 0, 0),
 	COMMAND(PREFETCH, range, oa_ioctl_prefetch, 0, 0),
-	COMMAND(QUEUE_OPEN, queue_open, oa_ioctl_queue_open, WRITES_BACK, QUEUE_FLAGS),
+	COMMAND(QUEUE_OPEN, queue_open, oa_ioctl_queue_open, WRITES_BACK | ADDS_RECORDS,
+		QUEUE_FLAGS),
 	COMMAND(QUEUE_CLOSE, queue, oa_ioctl_queue_close, 0, 0),
 	COMMAND(QUEUE_END, queue, oa_ioctl_queue_end, 0, 0),
 	COMMAND(QUEUE_POLL, queue, oa_ioctl_queue_poll, 0, 0),
@@ -263,12 +268,17 @@ static long run_command(const struct command *command, struct oa_client *client,
 {
 	long result;
 
+	if (command->traits & ADDS_RECORDS) {
+		result = oa_account_check(&client->holder.arena->account, OA_RECORD_BYTES);
+		if (result)
+			return result;
+	}
 	if (command->traits & LOCKS_ITSELF)
 		return command->run(client, argument);
 	result = lock_client(client);
 	if (!result) {
 		result = command->run(client, argument);
-		oa_arena_unlock(client->holder.arena);
+		oa_arena_unlock_if_held(client->holder.arena);
 	}
 	return result;
 }

@@ -102,6 +102,12 @@ void oa_pagecache_unmap(struct address_space *mapping, pgoff_t start, pgoff_t en
 	unmap_mapping_range(mapping, oa_bytes(start), oa_bytes(end - start), false);
 }
 
+/* Takes those too. */
+void oa_pagecache_unmap_all(struct address_space *mapping, pgoff_t start, pgoff_t end)
+{
+	unmap_mapping_range(mapping, oa_bytes(start), oa_bytes(end - start), true);
+}
+
 /* No folio may cross @start or @end. */
 void oa_pagecache_remove(struct address_space *mapping, pgoff_t start, pgoff_t end)
 {
@@ -113,6 +119,6 @@ void oa_pagecache_discard(struct address_space *mapping, pgoff_t start, pgoff_t 
 {
 	if (start == end)
 		return;
-	unmap_mapping_range(mapping, oa_bytes(start), oa_bytes(end - start), true);
+	oa_pagecache_unmap_all(mapping, start, end);
 	oa_pagecache_remove(mapping, start, end);
 }

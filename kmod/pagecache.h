@@ -17,6 +17,7 @@ struct file *oa_pagecache_open(struct oa_arena *arena, const struct file_operati
 
 void oa_pagecache_fence(struct address_space *mapping);
 void oa_pagecache_unmap(struct address_space *mapping, pgoff_t start, pgoff_t end);
+void oa_pagecache_unmap_all(struct address_space *mapping, pgoff_t start, pgoff_t end);
 void oa_pagecache_remove(struct address_space *mapping, pgoff_t start, pgoff_t end);
 void oa_pagecache_discard(struct address_space *mapping, pgoff_t start, pgoff_t end);
 

@@ -54,20 +54,6 @@ static int compare_entries(const void *left, const void *right)
 	return order ?: oa_compare(a->id, b->id);
 }
 
-static bool is_charged_under(struct oa_arena *arena, struct oa_region *region,
-			     struct mem_cgroup *under)
-{
-	pgoff_t index = oa_region_start(region);
-
-	if (!under || mem_cgroup_is_descendant(region->cgroup->memcg, under))
-		return true;
-	for (; region->records && index < oa_region_end(region); index++)
-		if (oa_page(region, index)->payer &&
-		    mem_cgroup_is_descendant(oa_page_payer(arena, region, index)->memcg, under))
-			return true;
-	return false;
-}
-
 static unsigned long pages_to_move(const struct oa_region *region, enum objarena_job_kind kind)
 {
 	if (kind == OBJARENA_JOB_SPILL)
@@ -84,7 +70,8 @@ static void consider(struct oa_arena *arena, const struct oa_scope *scope, struc
 	if (!oa_selects(arena, &scope->selector, region))
 		return;
 	plan->selected++;
-	if (!pages || !is_charged_under(arena, region, scope->under))
+	if (!pages || !oa_pages_charged_under(arena, region, oa_region_start(region),
+					      oa_region_end(region), scope->under))
 		return;
 	if (scope->kind == OBJARENA_JOB_SPILL)
 		rank_for_spill(region, &entry);

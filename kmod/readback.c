@@ -125,6 +125,7 @@ static void finish(struct readback *readback, int err)
 		oa_idle_schedule(arena);
 		oa_arena_wake(arena);
 	}
+	readback->payer->reads--;
 	oa_cgroup_put(readback->payer);
 	oa_region_unuse(arena, region);
 }
@@ -150,7 +151,7 @@ static void run_readback(struct work_struct *work)
 	kfree(readback);
 }
 
-/* Drops the lock. Returns how far it got. */
+/* Drops the lock, and leaves it dropped. Returns how far it got. */
 static pgoff_t add_folios(struct oa_arena *arena, const struct oa_piece *piece,
 			  struct oa_cgroup *payer, enum oa_effort effort,
 			  struct objarena_ioc_refusal *refusal)
@@ -167,8 +168,18 @@ static pgoff_t add_folios(struct oa_arena *arena, const struct oa_piece *piece,
 	}
 	oa_folio_drain_local();
 	atomic_long_sub(piece->end - piece->start, &payer->promised);
-	oa_arena_lock(arena);
 	return index;
+}
+
+/* For one that was never queued. */
+static void cancel(struct oa_arena *arena, void *object)
+{
+	struct readback *readback = object;
+
+	abandon(arena, readback->piece.region, readback->piece.start, readback->piece.end);
+	readback->payer->reads--;
+	oa_cgroup_put(readback->payer);
+	kfree(readback);
 }
 
 /*
@@ -181,6 +192,7 @@ int oa_readback_start(struct oa_arena *arena, const struct oa_piece *piece, stru
 	struct readback *readback = kzalloc(sizeof(*readback), OA_GFP_FORCED);
 	struct oa_region *region = piece->region;
 	pgoff_t end;
+	int err;
 
 	if (!readback) {
 		oa_blame_memory(payer->memcg, 1, refusal);
@@ -190,21 +202,23 @@ int oa_readback_start(struct oa_arena *arena, const struct oa_piece *piece, stru
 	arena->reserved += piece->end - piece->start;
 	oa_warm_fit(arena, 0);
 	readback->payer = oa_cgroup_get(payer);
+	payer->reads++;
+	readback->piece = *piece;
 	end = add_folios(arena, piece, payer, effort, refusal);
 
+	err = oa_arena_lock_killable(arena);
 	/* Only while a region lives is its arena sure to have a file, and to take work. */
-	if (!oa_region_live(region))
-		end = piece->start;
-	abandon(arena, region, end, piece->end);
-	if (end == piece->start) {
-		oa_cgroup_put(payer);
-		kfree(readback);
-		return oa_region_live(region) ? -ENOMEM : -ESTALE;
+	if (!err && !oa_region_live(region))
+		err = -ESTALE;
+	if (err || end == piece->start) {
+		oa_errand_undo(arena, cancel, readback);
+		return err ?: -ENOMEM;
 	}
 
+	abandon(arena, region, end, piece->end);
 	oa_region_use(region);
 	readback->arena = arena;
-	readback->piece = (struct oa_piece){ region, piece->start, end };
+	readback->piece.end = end;
 	readback->file = get_file(arena->spill.target.file);
 	INIT_WORK(&readback->work, run_readback);
 	queue_work(arena->readers, &readback->work);

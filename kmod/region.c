@@ -36,6 +36,7 @@ struct oa_region *oa_region_new(struct oa_arena *arena, int zone, unsigned long 
 		kmem_cache_free(region_cache, region);
 		return ERR_PTR(-ENOSPC);
 	}
+	oa_account_add(&arena->account, OA_RECORD_BYTES, sizeof(*region));
 	region->state = OA_REGION_FILLING;
 	region->zone = zone;
 	region->cgroup = oa_cgroup_get(cgroup);
@@ -43,11 +44,22 @@ struct oa_region *oa_region_new(struct oa_arena *arena, int zone, unsigned long 
 	return region;
 }
 
+/* For a region that is in no list, and has no page in the arena. */
 void oa_region_free(struct oa_arena *arena, struct oa_region *region)
 {
-	oa_extent_remove(&arena->zones[region->zone], &region->extent);
 	oa_cgroup_put(region->cgroup);
+	if (region->records)
+		oa_account_give(&arena->account, OA_RECORD_BYTES, oa_region_record_bytes(region));
 	kvfree(region->records);
+	if (!oa_quarantine_add(arena, region))
+		oa_region_free_addresses(arena, region);
+}
+
+/* The last step of that. */
+void oa_region_free_addresses(struct oa_arena *arena, struct oa_region *region)
+{
+	oa_extent_remove(&arena->zones[region->zone], &region->extent);
+	oa_account_give(&arena->account, OA_RECORD_BYTES, sizeof(*region));
 	kmem_cache_free(region_cache, region);
 }
 
@@ -80,6 +92,29 @@ struct oa_cgroup *oa_page_payer(struct oa_arena *arena, struct oa_region *region
 	u16 slot = oa_page(region, index)->payer;
 
 	return slot ? xa_load(&arena->cgroups, slot) : region->cgroup;
+}
+
+/* Whether spilling these pages would lower the charge of @under. NULL stands for any cgroup. */
+bool oa_pages_charged_under(struct oa_arena *arena, struct oa_region *region, pgoff_t start,
+			    pgoff_t end, struct mem_cgroup *under)
+{
+	if (!under)
+		return true;
+	if (!region->records)
+		return mem_cgroup_is_descendant(region->cgroup->memcg, under);
+	for (; start < end; start++)
+		if (!oa_page_spilled(region, start) &&
+		    mem_cgroup_is_descendant(oa_page_payer(arena, region, start)->memcg, under))
+			return true;
+	return false;
+}
+
+/* Whether all of them have space in the spill file already. */
+bool oa_pages_have_copies(const struct oa_region *region, pgoff_t start, pgoff_t end)
+{
+	while (region->records && start < end && oa_page(region, start)->stored)
+		start++;
+	return start == end;
 }
 
 /* For the moment until they are freed, so that only one cgroup's figures change then. */
@@ -127,16 +162,27 @@ void oa_region_kill(struct oa_arena *arena, struct oa_region *region)
 	oa_region_unuse(arena, region);
 }
 
-void oa_region_unuse(struct oa_arena *arena, struct oa_region *region)
+static void end_use(struct oa_arena *arena, void *object)
 {
-	lockdep_assert_held(&arena->lock);
+	struct oa_region *region = object;
+
 	if (!--region->users && region->state == OA_REGION_DEAD)
 		list_add_tail(&region->link, &arena->dead_regions);
 }
 
+/* Also for a caller that has lost the lock. */
+void oa_region_unuse(struct oa_arena *arena, struct oa_region *region)
+{
+	oa_errand_undo(arena, end_use, region);
+}
+
 static void discard_pages(struct oa_arena *arena, struct oa_region *region)
 {
-	oa_pagecache_discard(arena->mapping, oa_region_start(region), oa_region_end(region));
+	pgoff_t start = oa_region_start(region), end = oa_region_end(region);
+
+	oa_pagecache_unmap_all(arena->mapping, start, end);
+	region->referenced = oa_quarantine_find(arena->mapping, start, end);
+	oa_pagecache_remove(arena->mapping, start, end);
 }
 
 static void bury(struct oa_arena *arena, struct oa_region *region)
@@ -162,11 +208,24 @@ void oa_region_reap_now(struct oa_arena *arena, struct oa_region *region)
 	bury(arena, region);
 }
 
-/* Drops the lock while it frees pages. */
-void oa_regions_reap(struct oa_arena *arena)
+/* For a region and the others on its ring, which has no head. */
+static void bury_all(struct oa_arena *arena, void *object)
 {
-	struct oa_region *region, *next;
+	struct oa_region *first = object;
+
+	while (!list_empty(&first->link)) {
+		bury(arena, list_next_entry(first, link));
+		cond_resched();
+	}
+	bury(arena, first);
+}
+
+/* Drops the lock while it frees pages. -EINTR if killed. */
+int oa_regions_reap(struct oa_arena *arena)
+{
+	struct oa_region *region;
 	LIST_HEAD(dead);
+	int err;
 
 	list_splice_init(&arena->dead_regions, &dead);
 	__oa_arena_unlock(arena);
@@ -174,11 +233,11 @@ void oa_regions_reap(struct oa_arena *arena)
 		discard_pages(arena, region);
 		cond_resched();
 	}
-	oa_arena_lock(arena);
-	list_for_each_entry_safe(region, next, &dead, link) {
-		bury(arena, region);
-		cond_resched();
-	}
+	region = list_first_entry(&dead, struct oa_region, link);
+	list_del(&dead);
+	err = oa_arena_lock_killable(arena);
+	oa_errand_undo(arena, bury_all, region);
+	return err;
 }
 
 static struct oa_region *to_region(struct oa_extent *extent)

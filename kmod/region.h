@@ -8,7 +8,8 @@
 
 /*
  *	FILLING -> LIVE -> WARM -> FILLING or LIVE, as another region
- *	   any of them  -> DEAD, and freed when its last user lets go and its disk space is back
+ *	   any of them  -> DEAD, and freed when its last user lets go, its disk space is back, and
+ *	                   nothing references its pages
  */
 enum oa_region_state {
 	OA_REGION_FILLING,
@@ -30,6 +31,8 @@ enum oa_page_state {
 	OA_PAGE_SPILLED,
 	OA_PAGE_READING,
 };
+
+struct mem_cgroup;
 
 struct oa_page {
 	u32 checksum;
@@ -56,6 +59,8 @@ struct oa_region {
 	/* From its first spill on, a record for each page. */
 	struct oa_page *records;
 	unsigned long spilled;
+
+	struct folio *referenced; /* once it is dead: see quarantine.c */
 
 	union {
 		struct rb_node warm_node;
@@ -89,6 +94,11 @@ static inline pgoff_t oa_region_end(const struct oa_region *region)
 static inline unsigned long oa_region_resident(const struct oa_region *region)
 {
 	return region->pages - region->spilled;
+}
+
+static inline size_t oa_region_record_bytes(const struct oa_region *region)
+{
+	return region->pages * sizeof(*region->records);
 }
 
 static inline bool oa_region_live(const struct oa_region *region)
@@ -144,8 +154,9 @@ void oa_region_publish(struct oa_arena *arena, struct oa_region *region, struct 
 void oa_region_retire(struct oa_arena *arena, struct oa_region *region);
 void oa_region_kill(struct oa_arena *arena, struct oa_region *region);
 void oa_region_reap_now(struct oa_arena *arena, struct oa_region *region);
-void oa_regions_reap(struct oa_arena *arena);
+int oa_regions_reap(struct oa_arena *arena);
 void oa_region_free(struct oa_arena *arena, struct oa_region *region);
+void oa_region_free_addresses(struct oa_arena *arena, struct oa_region *region);
 
 struct oa_region *oa_region_at(struct oa_arena *arena, pgoff_t index);
 struct oa_region *oa_region_from(struct oa_arena *arena, pgoff_t index);
@@ -154,6 +165,9 @@ struct oa_region *oa_region_from(struct oa_arena *arena, pgoff_t index);
 	for (region = oa_region_from(arena, 0); region; \
 	     region = oa_region_from(arena, oa_region_end(region)))
 
+bool oa_pages_charged_under(struct oa_arena *arena, struct oa_region *region, pgoff_t start,
+			    pgoff_t end, struct mem_cgroup *under);
+bool oa_pages_have_copies(const struct oa_region *region, pgoff_t start, pgoff_t end);
 struct oa_cgroup *oa_page_payer(struct oa_arena *arena, struct oa_region *region, pgoff_t index);
 void oa_pages_set_state(struct oa_region *region, pgoff_t start, pgoff_t end,
 			enum oa_page_state state);

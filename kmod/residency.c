@@ -78,9 +78,12 @@ static int pin_and_restore(struct oa_client *client, struct oa_block *block, str
 	err = oa_restore_range(arena, region, start, end, OA_RESTORE_PIN, &refusal);
 	if (err == -ENOMEM)
 		call->refusal = refusal;
-	hold = oa_hold_around(client, call->offset, call->length);
-	if (err && !IS_ERR(hold) && hold->block->region == region)
-		oa_pin_remove(hold->block, &client->holder, start, end);
+	/* The pin of a caller that was killed ends with its client. */
+	if (err && err != -EINTR) {
+		hold = oa_hold_around(client, call->offset, call->length);
+		if (!IS_ERR(hold) && hold->block->region == region)
+			oa_pin_remove(hold->block, &client->holder, start, end);
+	}
 	oa_region_unuse(arena, region);
 	return err == -ESTALE ? -ENOENT : err;
 }
@@ -103,6 +106,8 @@ long oa_ioctl_pin(struct oa_client *client, void *argument)
 		return PTR_ERR(hold);
 	oa_hold_describe(hold, &name);
 	err = pin_and_restore(client, hold->block, site, call);
+	if (err == -EINTR)
+		return err;
 
 	/* The lock may have been dropped, and the hold with it. */
 	hold = oa_hold_find(client, &name);
@@ -127,13 +132,14 @@ long oa_ioctl_prefetch(struct oa_client *client, void *argument)
 	struct oa_hold *hold = plain_range_hold(client, call);
 	struct oa_arena *arena = client->holder.arena;
 	struct oa_region *region;
+	int err;
 
 	if (IS_ERR(hold))
 		return PTR_ERR(hold);
 	region = hold->block->region;
 	oa_region_use(region);
 	oa_idle_touch(arena, region);
-	oa_restore_ahead(arena, region, first_page(call), end_page(call));
+	err = oa_restore_ahead(arena, region, first_page(call), end_page(call));
 	oa_region_unuse(arena, region);
-	return 0;
+	return err;
 }

@@ -31,6 +31,9 @@ struct restore {
 	struct oa_demand demand;
 	unsigned long demanded_at;
 	unsigned int tries;
+
+	struct oa_relief relief;
+	struct oa_cgroup *toucher; /* a reference, once the owner cannot pay */
 };
 
 static bool joins_run(const struct oa_region *region, pgoff_t index)
@@ -54,7 +57,7 @@ static struct oa_piece spilled_run(struct oa_region *region, pgoff_t index, pgof
 	return run;
 }
 
-void oa_restore_ahead(struct oa_arena *arena, struct oa_region *region, pgoff_t start, pgoff_t end)
+int oa_restore_ahead(struct oa_arena *arena, struct oa_region *region, pgoff_t start, pgoff_t end)
 {
 	struct objarena_ioc_refusal refusal;
 	unsigned int tries = 0;
@@ -72,54 +75,44 @@ void oa_restore_ahead(struct oa_arena *arena, struct oa_region *region, pgoff_t 
 		err = oa_room_make(region->cgroup, run.end - run.start, &tries, &refusal);
 		if (err == -EAGAIN)
 			continue;
-		if (err ||
-		    oa_readback_start(arena, &run, region->cgroup, OA_EFFORT_POLITE, &refusal))
-			return;
+		if (!err)
+			err = oa_readback_start(arena, &run, region->cgroup, OA_EFFORT_POLITE,
+						&refusal);
+		if (err)
+			return err == -EINTR ? err : 0;
 		start = run.end;
 	}
+	return 0;
 }
 
-void oa_restore_beyond(struct oa_arena *arena, struct oa_region *region, pgoff_t index)
+int oa_restore_beyond(struct oa_arena *arena, struct oa_region *region, pgoff_t index)
 {
 	pgoff_t start = oa_chunk_end(index, oa_region_end(region));
 
-	oa_restore_ahead(arena, region, start, min(start + AHEAD_PAGES, oa_region_end(region)));
-}
-
-/* Or spilling and touching would be a way round a user's limit. */
-static bool must_spill(const struct restore *restore, unsigned long pages)
-{
-	struct objarena_ioc_refusal unused;
-
-	return restore->arena->when_full == OBJARENA_IOC_FULL_SPILL ||
-	       (restore->kind == OA_RESTORE_TOUCH &&
-		oa_arena_user_excess(restore->arena, pages, &unused) > (long)FREE_OVERSHOOT);
+	return oa_restore_ahead(arena, region, start,
+				min(start + AHEAD_PAGES, oa_region_end(region)));
 }
 
 /* Returns -EAGAIN after a wait, or -ENOMEM if no wait would help. */
 static int wait_for_spiller(struct restore *restore, unsigned long pages)
 {
-	if (!must_spill(restore, pages) || restore->demand.refusal.limit)
+	struct oa_arena *arena = restore->arena;
+
+	if (arena->when_full != OBJARENA_IOC_FULL_SPILL || restore->demand.refusal.limit)
 		return -ENOMEM;
-	if (!restore->demand.cgroup)
+	if (!restore->demand.arena)
 		restore->demanded_at = jiffies;
 	if (restore->kind == OA_RESTORE_TOUCH &&
 	    time_after(jiffies, restore->demanded_at + SPILLER_PATIENCE))
 		return -ENOMEM;
-	oa_demand_post(&restore->demand, restore->region->cgroup, pages);
-	return oa_wait_for_pages(restore->arena, HZ / 10) ?: -EAGAIN;
+	oa_demand_post(&restore->demand, arena, OA_DEMAND_BUDGET, restore->region->cgroup, pages);
+	return oa_wait_for_pages(arena, HZ / 10) ?: -EAGAIN;
 }
 
-static int read_as_toucher(struct restore *restore, const struct oa_piece *run)
+static void stop_demanding(struct restore *restore)
 {
-	struct oa_cgroup *payer = oa_cgroup_current(restore->arena, restore->region->cgroup);
-	int err;
-
-	if (!payer)
-		return -ENOMEM;
-	err = oa_readback_start(restore->arena, run, payer, OA_EFFORT_FAULT, restore->refusal);
-	oa_cgroup_put(payer);
-	return err;
+	oa_demand_withdraw(&restore->demand);
+	oa_relief_end(&restore->relief);
 }
 
 static bool is_still_spilled(const struct oa_piece *run)
@@ -132,34 +125,61 @@ static bool is_still_spilled(const struct oa_piece *run)
 	return oa_region_live(run->region);
 }
 
-/* These two return 0 if a read has started, and -EAGAIN if the caller should look again. */
-static int read_touched(struct restore *restore, const struct oa_piece *run)
+/*
+ * These three return 0 if a read has started, and -EAGAIN if the caller should look again. If this one
+ * returns -ENOMEM, nothing more can be spilled for @payer, and @run is still spilled.
+ */
+static int read_within_limits(struct restore *restore, const struct oa_piece *run,
+			      struct oa_cgroup *payer)
 {
-	struct oa_cgroup *owner = restore->region->cgroup;
 	unsigned long pages = run->end - run->start;
 	struct oa_arena *arena = restore->arena;
 	struct oa_shortfall shortfall;
-	bool owner_has_room;
+	bool has_room;
 	int err;
 
-	err = oa_room_make(owner, pages, &restore->tries, restore->refusal);
+	err = oa_room_make(payer, pages, &restore->tries, restore->refusal);
 	if (err && err != -ENOMEM)
 		return err;
 	if (!is_still_spilled(run))
 		return -EAGAIN;
-	owner_has_room = !err || oa_cgroup_has_room(owner, pages, &shortfall);
-	if (!owner_has_room || oa_arena_excess(arena, pages) > (long)FREE_OVERSHOOT) {
+	has_room = !err || oa_cgroup_has_room(payer, pages, &shortfall);
+	if (oa_arena_excess(arena, pages) > (long)FREE_OVERSHOOT) {
 		err = wait_for_spiller(restore, pages);
 		if (err != -ENOMEM)
 			return err;
 	}
+	if (!has_room)
+		return oa_relief_wait(&restore->relief, payer, pages, &shortfall);
 
-	if (owner_has_room) {
-		err = oa_readback_start(arena, run, owner, OA_EFFORT_POLITE, restore->refusal);
-		if (err != -ENOMEM)
-			return err;
+	err = oa_readback_start(arena, run, payer, OA_EFFORT_POLITE, restore->refusal);
+	/* Another task may have taken the room meanwhile. */
+	if (err == -ENOMEM &&
+	    (!is_still_spilled(run) || !oa_cgroup_has_room(payer, pages, &shortfall)))
+		return -EAGAIN;
+	return err;
+}
+
+/* The owner pays if it can, and else the toucher: within its limits, or at last as for any fault. */
+static int read_touched(struct restore *restore, const struct oa_piece *run)
+{
+	struct oa_cgroup *owner = restore->region->cgroup;
+	int err = read_within_limits(restore, run, restore->toucher ?: owner);
+
+	if (err != -ENOMEM)
+		return err;
+	if (!restore->toucher) {
+		restore->toucher = oa_cgroup_current(restore->arena, owner);
+		if (!restore->toucher)
+			return -ENOMEM;
+		if (restore->toucher != owner) {
+			oa_relief_end(&restore->relief);
+			return -EAGAIN;
+		}
 	}
-	return is_still_spilled(run) ? read_as_toucher(restore, run) : -EAGAIN;
+	stop_demanding(restore);
+	return oa_readback_start(restore->arena, run, restore->toucher, OA_EFFORT_FAULT,
+				 restore->refusal);
 }
 
 static int read_if_room(struct restore *restore, const struct oa_piece *run)
@@ -181,12 +201,9 @@ static int read_if_room(struct restore *restore, const struct oa_piece *run)
 static int start_read(struct restore *restore, pgoff_t index)
 {
 	struct oa_piece run = spilled_run(restore->region, index, restore->start, restore->end);
-	int err = restore->kind == OA_RESTORE_TOUCH ? read_touched(restore, &run) :
-						      read_if_room(restore, &run);
 
-	if (!err)
-		oa_demand_withdraw(&restore->demand);
-	return err;
+	return restore->kind == OA_RESTORE_TOUCH ? read_touched(restore, &run) :
+						   read_if_room(restore, &run);
 }
 
 /* The pages are still there, and the spill will see that they are wanted. */
@@ -212,6 +229,9 @@ static int restore_page(struct restore *restore, pgoff_t index)
 	while (!err || err == -EAGAIN) {
 		if (!oa_region_live(region))
 			return -ESTALE;
+		oa_swap_token_renew(&arena->swap_token);
+		if (oa_page_state(region, index) != OA_PAGE_SPILLED)
+			stop_demanding(restore);
 		if (oa_page_mappable(region, index))
 			return 0;
 
@@ -225,8 +245,8 @@ static int restore_page(struct restore *restore, pgoff_t index)
 		} else if (oa_page_state(region, index) == OA_PAGE_READING && !looked_ahead) {
 			pgoff_t next = oa_chunk_end(index, restore->ahead_end);
 
-			oa_restore_ahead(arena, region, next,
-					 min(next + AHEAD_PAGES, restore->ahead_end));
+			err = oa_restore_ahead(arena, region, next,
+					       min(next + AHEAD_PAGES, restore->ahead_end));
 			looked_ahead = true;
 		} else if (oa_page_state(region, index) == OA_PAGE_WRITING &&
 			   time_after(jiffies, write_deadline)) {
@@ -246,7 +266,7 @@ int oa_restore_range(struct oa_arena *arena, struct oa_region *region, pgoff_t s
 
 	for (; start < end && !err; start++)
 		err = restore_page(&restore, start);
-	oa_demand_withdraw(&restore.demand);
+	stop_demanding(&restore);
 	return err;
 }
 
@@ -263,8 +283,11 @@ int oa_restore_touched(struct oa_arena *arena, struct oa_region *region, pgoff_t
 		.end = oa_region_end(region),
 		.ahead_end = sequential ? oa_region_end(region) : 0,
 	};
-	int err = restore_page(&restore, index);
+	int err;
 
-	oa_demand_withdraw(&restore.demand);
+	oa_swap_token_touch(&arena->swap_token, index);
+	err = restore_page(&restore, index);
+	stop_demanding(&restore);
+	oa_cgroup_put(restore.toucher);
 	return err;
 }

@@ -5,7 +5,7 @@
 #include "base.h"
 
 enum oa_restore_kind {
-	OA_RESTORE_TOUCH, /* never refused: it overshoots, and the toucher pays if the owner cannot */
+	OA_RESTORE_TOUCH, /* never refused: it overshoots the budget, and see read_touched() */
 	OA_RESTORE_PIN, /* has others spilled, if the arena is set to */
 	OA_RESTORE_JOB, /* takes only the room that there is */
 };
@@ -19,8 +19,8 @@ int oa_restore_range(struct oa_arena *arena, struct oa_region *region, pgoff_t s
 int oa_restore_touched(struct oa_arena *arena, struct oa_region *region, pgoff_t index,
 		       bool sequential);
 
-/* These only start reads, for as long as there is room. */
-void oa_restore_ahead(struct oa_arena *arena, struct oa_region *region, pgoff_t start, pgoff_t end);
-void oa_restore_beyond(struct oa_arena *arena, struct oa_region *region, pgoff_t index);
+/* These only start reads, for as long as there is room. Their only error is -EINTR. */
+int oa_restore_ahead(struct oa_arena *arena, struct oa_region *region, pgoff_t start, pgoff_t end);
+int oa_restore_beyond(struct oa_arena *arena, struct oa_region *region, pgoff_t index);
 
 #endif

@@ -23,10 +23,8 @@ static int let_pages_go(struct oa_arena *arena, unsigned int *tries)
 	unsigned long started = jiffies;
 	int err;
 
-	if (!list_empty(&arena->dead_regions)) {
-		oa_arena_yield(arena);
-		return -EAGAIN;
-	}
+	if (!list_empty(&arena->dead_regions))
+		return oa_arena_yield_killable(arena) ?: -EAGAIN;
 	if (!arena->dying || *tries >= DYING_TRIES)
 		return -ENOMEM;
 	err = oa_wait_for_pages(arena, DYING_WAIT);
@@ -37,16 +35,21 @@ static int let_pages_go(struct oa_arena *arena, unsigned int *tries)
 static int make_headroom(struct oa_arena *arena, const struct oa_shortfall *shortfall,
 			 unsigned int *tries)
 {
+	long evicted;
+
 	if (oa_warm_evict(arena, shortfall->memcg, shortfall->pages) ||
 	    (arena->dying && *tries < DYING_TRIES))
 		return let_pages_go(arena, tries);
-	return oa_warm_evict_everywhere(arena, shortfall) ? -EAGAIN : -ENOMEM;
+	evicted = oa_warm_evict_everywhere(arena, shortfall);
+	if (evicted < 0)
+		return evicted;
+	return evicted ? -EAGAIN : -ENOMEM;
 }
 
 /*
  * Returns 0, without having dropped the lock, if @pages more fit the budget and the limits of
  * @cgroup and of the user. Else it may have dropped the lock, and returns -EAGAIN if that has made
- * room, or -ENOMEM with a @refusal. The caller starts with @tries at 0.
+ * room, -ENOMEM with a @refusal, or -EINTR. The caller starts with @tries at 0.
  */
 int oa_room_make(struct oa_cgroup *cgroup, unsigned long pages, unsigned int *tries,
 		 struct objarena_ioc_refusal *refusal)

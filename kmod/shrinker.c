@@ -105,7 +105,7 @@ static bool is_callers(struct mem_cgroup *memcg)
 static bool may_wait_for(struct oa_arena *arena, const struct shrink_control *control)
 {
 	if (!(control->gfp_mask & __GFP_IO) || current_is_kswapd() ||
-	    current->flags & PF_WQ_WORKER || READ_ONCE(arena->locker) == current)
+	    current->flags & PF_WQ_WORKER || oa_arena_held(arena))
 		return false;
 	/* A user can stall its own arena, so those of other cgroups wait for it only so often. */
 	return is_callers(control->memcg) || __ratelimit(&arena->account.user->reclaim_waits);

@@ -227,6 +227,7 @@ static void evict(struct batch *batch, struct folio *folio)
 	folio_put(folio);
 	oa_pages_mark_spilled(batch->arena, batch->region, start, end);
 	batch->outcome->moved += end - start;
+	batch->arena->spill.evicted += end - start;
 }
 
 static void settle_folio(struct batch *batch, unsigned int i)
@@ -288,7 +289,7 @@ static void move_folios(struct batch *batch)
 		report_error(batch, batch->error, batch->outcome->failed);
 }
 
-static int add_records(struct oa_region *region)
+static int add_records(struct oa_arena *arena, struct oa_region *region)
 {
 	struct mem_cgroup *previous;
 
@@ -297,7 +298,10 @@ static int add_records(struct oa_region *region)
 	previous = set_active_memcg(region->cgroup->memcg);
 	region->records = kvcalloc(region->pages, sizeof(*region->records), OA_GFP_FORCED);
 	set_active_memcg(previous);
-	return region->records ? 0 : -ENOMEM;
+	if (!region->records)
+		return -ENOMEM;
+	oa_account_add(&arena->account, OA_RECORD_BYTES, oa_region_record_bytes(region));
+	return 0;
 }
 
 static int run_batch(struct batch *batch, const struct oa_piece *piece, struct oa_lease *lease)
@@ -309,7 +313,7 @@ static int run_batch(struct batch *batch, const struct oa_piece *piece, struct o
 	if (batch->arena->spill.dropping) {
 		err = -EAGAIN;
 	} else if (oa_region_live(batch->region)) {
-		err = add_records(batch->region);
+		err = add_records(batch->arena, batch->region);
 		if (!err)
 			take_folios(batch, piece);
 	}
@@ -357,7 +361,7 @@ static bool try_piece(struct oa_arena *arena, const struct oa_piece *piece, bool
  * attempt, and @was_unsettled its state then.
  */
 static bool make_space(struct oa_arena *arena, const struct oa_outcome *outcome, u64 settled,
-		       bool was_unsettled, struct oa_lease *lease)
+		       bool was_unsettled, bool keeps_copies, struct oa_lease *lease)
 {
 	struct oa_spill_file *spill = &arena->spill;
 	/* A claim that came to nothing would do so again, and must keep nobody trying. */
@@ -369,12 +373,15 @@ static bool make_space(struct oa_arena *arena, const struct oa_outcome *outcome,
 	}
 	if (!in_vain && (was_unsettled || spill->settled != settled))
 		return true;
-	return spill->quota_bytes && oa_spill_file_drop_copies(arena, lease);
+	return !keeps_copies && spill->quota_bytes && oa_spill_file_drop_copies(arena, lease);
 }
 
-/* Drops the lock. For workers only. @outcome starts as zero. */
+/*
+ * Drops the lock. For workers only. @outcome starts as zero. Unless it @keeps_copies, it gives up those
+ * of restored pages when it needs their space.
+ */
 void oa_spill_piece(struct oa_arena *arena, const struct oa_piece *piece, bool force,
-		    struct oa_lease *lease, struct oa_outcome *outcome)
+		    bool keeps_copies, struct oa_lease *lease, struct oa_outcome *outcome)
 {
 	for (;;) {
 		bool was_unsettled = oa_spill_file_unsettled(&arena->spill);
@@ -389,7 +396,7 @@ void oa_spill_piece(struct oa_arena *arena, const struct oa_piece *piece, bool f
 		if (!tried)
 			oa_wait_for_pages(arena, HZ / 10);
 		else if (!outcome->refusal.limit ||
-			 !make_space(arena, outcome, settled, was_unsettled, lease))
+			 !make_space(arena, outcome, settled, was_unsettled, keeps_copies, lease))
 			return;
 		if (!oa_region_live(piece->region) || oa_lease_over(lease)) {
 			outcome->refusal = (struct objarena_ioc_refusal){};

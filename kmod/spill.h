@@ -23,7 +23,7 @@ struct oa_piece {
 };
 
 void oa_spill_piece(struct oa_arena *arena, const struct oa_piece *piece, bool force,
-		    struct oa_lease *lease, struct oa_outcome *outcome);
+		    bool keeps_copies, struct oa_lease *lease, struct oa_outcome *outcome);
 void oa_spill_estimate(struct oa_arena *arena, const struct oa_piece *piece, bool force,
 		       struct oa_outcome *outcome);
 

@@ -20,6 +20,7 @@ struct oa_spill_file {
 	struct work_struct punch_work;
 	struct oa_lease punch_lease;
 
+	u64 evicted;
 	u64 written;
 	u64 restored;
 	u64 errors;

@@ -17,9 +17,23 @@ struct lane {
 	struct oa_sweep *sweep;
 };
 
+bool oa_sweep_lacks_space(const struct oa_sweep *sweep)
+{
+	return sweep->outcome.refusal.limit == OBJARENA_LIMIT_DISK ||
+	       sweep->outcome.refusal.limit == OBJARENA_LIMIT_SPILL_QUOTA;
+}
+
+/* By a limit. A touch that finds the file full can still have restored pages put back there. */
+bool oa_sweep_is_stopped(const struct oa_sweep *sweep)
+{
+	if (sweep->for_touch && sweep->arena->spill.quota_bytes && oa_sweep_lacks_space(sweep))
+		return false;
+	return sweep->outcome.refusal.limit;
+}
+
 static bool should_go_on(struct oa_sweep *sweep)
 {
-	return !oa_lease_over(&sweep->lease) && !sweep->outcome.refusal.limit &&
+	return !oa_lease_over(&sweep->lease) && !oa_sweep_is_stopped(sweep) &&
 	       sweep->warm + sweep->outcome.moved + sweep->in_flight < sweep->goal;
 }
 
@@ -47,6 +61,19 @@ static unsigned long spilled_pages(const struct oa_piece *piece)
 	return oa_pages_count_spilled(piece->region, piece->start, piece->end);
 }
 
+static bool passes_over(struct oa_sweep *sweep, const struct oa_piece *piece)
+{
+	struct oa_arena *arena = sweep->arena;
+
+	if (sweep->for_touch && oa_swap_token_spares(&arena->swap_token, piece->start))
+		return true;
+	if (oa_sweep_lacks_space(sweep) &&
+	    !oa_pages_have_copies(piece->region, piece->start, piece->end))
+		return true;
+	return !oa_pages_charged_under(arena, piece->region, piece->start, piece->end,
+				       sweep->scope.under);
+}
+
 static void spill(struct oa_sweep *sweep, const struct oa_piece *piece, struct oa_outcome *outcome)
 {
 	unsigned long resident = piece->end - piece->start - spilled_pages(piece);
@@ -55,8 +82,10 @@ static void spill(struct oa_sweep *sweep, const struct oa_piece *piece, struct o
 		oa_spill_estimate(sweep->arena, piece, sweep->force, outcome);
 		return;
 	}
+	if (passes_over(sweep, piece))
+		return;
 	sweep->in_flight += resident;
-	oa_spill_piece(sweep->arena, piece, sweep->force, &sweep->lease, outcome);
+	oa_spill_piece(sweep->arena, piece, sweep->force, sweep->for_touch, &sweep->lease, outcome);
 	sweep->in_flight -= resident;
 }
 

@@ -12,6 +12,7 @@ struct oa_sweep {
 	unsigned long goal;
 	bool force;
 	bool dry_run;
+	bool for_touch; /* spares the swap token's chunks, and goes on when the file is full */
 	u64 orphan_ns; /* for a release: the least */
 	struct oa_lease lease;
 
@@ -29,6 +30,8 @@ struct oa_sweep {
 	unsigned int errors_in_a_row;
 };
 
+bool oa_sweep_lacks_space(const struct oa_sweep *sweep);
+bool oa_sweep_is_stopped(const struct oa_sweep *sweep);
 void oa_sweep_run(struct oa_sweep *sweep);
 void oa_sweep_log(const struct oa_sweep *sweep, enum objarena_event_kind kind);
 

@@ -218,6 +218,13 @@ static int move_blocks(struct transfer *transfer, struct objarena_ioc_block *blo
 	return moved;
 }
 
+static void put_queue(struct oa_arena *arena, void *object)
+{
+	struct oa_queue *queue = object;
+
+	oa_holder_put(&queue->holder);
+}
+
 static int run_transfer(struct oa_client *client, struct objarena_ioc_transfer *call,
 			enum oa_role role, struct objarena_ioc_block *blocks)
 {
@@ -237,9 +244,10 @@ static int run_transfer(struct oa_client *client, struct objarena_ioc_transfer *
 
 	oa_holder_get(&transfer.queue->holder);
 	result = move_blocks(&transfer, blocks);
-	transfer.queue->sides[role].wait_ns += transfer.waiter.slept;
+	if (result != -EINTR)
+		transfer.queue->sides[role].wait_ns += transfer.waiter.slept;
 	oa_waiter_leave(&transfer.waiter);
-	oa_holder_put(&transfer.queue->holder);
+	oa_errand_undo(client->holder.arena, put_queue, transfer.queue);
 	return result;
 }
 

@@ -4,16 +4,14 @@
 
 #include "base.h"
 
-/* A caller in a line, which is a list ordered by the time at which each began to wait. */
+struct oa_place;
+
+/* A caller that may wait in a line, which is a list ordered by the time at which each began to wait. */
 struct oa_waiter {
-	struct list_head link;
-	struct list_head *line;
 	struct oa_arena *arena;
-	struct task_struct *task;
 	struct objarena_ioc_wait *wait;
+	struct oa_place *place; /* while it is in a line */
 	u64 slept; /* nanoseconds, in this call */
-	u64 asleep_since;
-	bool woken;
 	bool quiet; /* a long wait is nothing to report */
 };
 
@@ -29,6 +27,8 @@ void oa_wake_first(struct list_head *line);
 void oa_wake_all(struct list_head *line);
 
 int oa_wait_for_pages(struct oa_arena *arena, long timeout);
+int oa_wait_on(struct oa_arena *arena, struct wait_queue_entry *entry, wait_queue_head_t *queue,
+	       long timeout);
 int oa_wait_for_lock(struct oa_arena *arena, u64 deadline_ns);
 
 #endif

@@ -159,8 +159,8 @@ static void reap_without_unlocking(struct oa_arena *arena)
 	}
 }
 
-/* The same in every arena, for a @shortfall in @needy, whose lock it drops. */
-unsigned long oa_warm_evict_everywhere(struct oa_arena *needy, const struct oa_shortfall *shortfall)
+/* The same in every arena, for a @shortfall in @needy, whose lock it drops. -EINTR if killed. */
+long oa_warm_evict_everywhere(struct oa_arena *needy, const struct oa_shortfall *shortfall)
 {
 	u64 began_ns = ktime_get_ns();
 	unsigned long evicted = 0;
@@ -179,8 +179,7 @@ unsigned long oa_warm_evict_everywhere(struct oa_arena *needy, const struct oa_s
 		}
 		oa_arena_put(arena);
 	}
-	oa_arena_lock(needy);
-	return evicted;
+	return oa_arena_lock_killable(needy) ? -EINTR : evicted;
 }
 
 /* Evicts what keeps @pages more from fitting the budget. */

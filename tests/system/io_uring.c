@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* io_uring, whose requests run in other threads and whose fixed buffers stay referenced. */
 #include <liburing.h>
+#include <sys/utsname.h>
 
 #include "support/specimen.h"
 
@@ -86,16 +87,13 @@ static int register_buffer(char *start)
 	return io_uring_register_buffers(&ring, &(struct iovec){ start, SIZE }, 1);
 }
 
-/* Linux 6.1 takes no page cache but that of tmpfs. Its refusal must leave nothing busy. */
-static bool register_specimen(void)
+/* Before Linux 6.5, io_uring takes no page cache but that of tmpfs. */
+static bool takes_fixed_buffers(void)
 {
-	int result = register_buffer(specimen.writable);
+	struct utsname system;
 
-	if (result != -EOPNOTSUPP)
-		ck_assert_int_eq(result, 0);
-	else
-		specimen_verify(specimen.read_only, 1);
-	return !result;
+	SYS(uname(&system));
+	return strverscmp(system.release, "6.5") >= 0;
 }
 
 TEST(a_fixed_buffer_is_busy_while_it_is_registered_or_is_refused, .setup = set_up, .loops = 2)
@@ -104,8 +102,12 @@ TEST(a_fixed_buffer_is_busy_while_it_is_registered_or_is_refused, .setup = set_u
 
 	specimen_place(_i);
 	ck_assert_int_eq(register_buffer(specimen.read_only), -EFAULT);
-	if (!register_specimen())
+	if (!takes_fixed_buffers()) {
+		ck_assert_int_eq(register_buffer(specimen.writable), -EOPNOTSUPP);
+		specimen_verify(specimen.read_only, 1);
 		return;
+	}
+	ck_assert_int_eq(register_buffer(specimen.writable), 0);
 	ck_assert_uint_eq(spill_all_but_busy(specimen.arena_id), 0);
 	ck_assert_uint_eq(specimen_resident(), SIZE);
 
@@ -116,21 +118,38 @@ TEST(a_fixed_buffer_is_busy_while_it_is_registered_or_is_refused, .setup = set_u
 	ASSERT_PATTERN(specimen.read_only, SIZE, 2);
 }
 
-TEST(a_fixed_buffer_that_outlives_its_block_reaches_no_later_one, .setup = set_up)
+/* A block that was spilled does not stay warm, so the next try gets a new address. */
+static bool takes_address(uint64_t offset)
+{
+	struct objarena_ioc_block block = raw_alloc(&specimen.client, SIZE);
+
+	spill_all(specimen.arena_id);
+	raw_release(&specimen.client, block);
+	return block.offset == offset;
+}
+
+TEST(a_fixed_buffer_that_outlives_its_block_keeps_its_pages_and_its_address, .setup = set_up)
 {
 	int file = file_with_pattern(0, 2), copy = open_disk_file(0);
+	uint64_t offset = specimen.block.offset;
+	char *later;
 
-	if (!register_specimen())
+	if (!takes_fixed_buffers())
 		test_skip("this kernel refuses a block as a fixed buffer");
+	ck_assert_int_eq(register_buffer(specimen.writable), 0);
 	raw_release(&specimen.client, specimen.block);
-	ck_assert_uint_eq(raw_alloc(&specimen.client, SIZE).offset, specimen.block.offset);
-	pattern_fill(specimen.writable, SIZE, 3);
+	later = specimen.writable - offset + raw_alloc(&specimen.client, SIZE).offset;
+	ck_assert_ptr_ne(later, specimen.writable);
+	pattern_fill(later, SIZE, 3);
 
 	ck_assert_int_eq(PERFORM(0, write_fixed, copy, specimen.writable, SIZE, 0, 0), SIZE);
 	ASSERT_PATTERN(mmap(NULL, SIZE, PROT_READ, MAP_SHARED, copy, 0), SIZE, 1);
 	ck_assert_int_eq(PERFORM(0, read_fixed, file, specimen.writable, SIZE, 0, 0), SIZE);
-	specimen_verify(specimen.read_only, 3);
+	ASSERT_PATTERN(later, SIZE, 3);
 	books_of(specimen.arena_id);
+
+	ck_assert_int_eq(io_uring_unregister_buffers(&ring), 0);
+	WAIT_UNTIL(takes_address(offset));
 }
 
 TEST(requests_on_the_descriptor_are_refused_as_the_calls_are, .setup = set_up)

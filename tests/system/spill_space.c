@@ -80,7 +80,7 @@ TEST(a_spill_ends_at_the_quota_though_all_that_fits_is_busy)
 	ck_assert_str_eq(json_text(job, "limit/name"), "spill_quota");
 }
 
-TEST(the_automatic_quota_leaves_a_tenth_of_the_filesystem_free, .setup = open_on_small_disk)
+TEST(the_automatic_quota_leaves_a_fifth_of_the_filesystem_free, .setup = open_on_small_disk)
 {
 	struct pile pile = pile_up(arena, "replay.py", DISK_SIZE / MIB, MIB);
 	struct statvfs space;
@@ -88,9 +88,34 @@ TEST(the_automatic_quota_leaves_a_tenth_of_the_filesystem_free, .setup = open_on
 
 	spill_in_part("disk");
 	SYS(statvfs(disk.dir, &space));
-	spare = ((int64_t)space.f_bavail - (int64_t)space.f_blocks / 10) * space.f_frsize;
+	spare = ((int64_t)space.f_bavail - (int64_t)space.f_blocks / 5) * space.f_frsize;
 	ck_assert_int_ge(spare, -(int64_t)SLACK);
 	ck_assert_int_le(spare, 2 * MIB);
+	pile_verify(&pile);
+}
+
+/* With 18% free, it is not yet where the kubelet evicts. */
+TEST(a_disk_too_full_for_the_automatic_quota_says_so_and_takes_a_quota_in_bytes,
+     .setup = open_on_small_disk)
+{
+	struct pile pile = pile_up(arena, "replay.py", 4, 256 * KIB);
+	int ballast = open(disk.dir, O_TMPFILE | O_RDWR, 0600);
+	struct statvfs space;
+
+	SYS(statvfs(disk.dir, &space));
+	SYS(fallocate(ballast, 0, 0,
+		      (space.f_bavail - space.f_blocks * 18 / 100) * space.f_frsize));
+	arenactl(0, "set %s --budget 1M --when-full spill", case_name());
+
+	ck_assert_str_eq(json_text(await_event(id_of(arena), "auto_spill"), "limit/name"), "disk");
+	ASSERT_CONTAINS(must_run("dmesg"), format("arena %s cannot spill", case_name()));
+	ck_assert_int_eq(try_alloc(arena, 256 * KIB, OBJARENA_FULL_SPILL, 0), ENOMEM);
+	ASSERT_CONTAINS(objarena_last_error(), "arenactl set --spill-quota");
+	ck_assert_uint_eq(info_of(arena).spilled, 0);
+	ck_assert_uint_eq(json_count(events_of(id_of(arena), "auto_spill"), ""), 1);
+
+	arenactl(0, "set %s --spill-quota 2M", case_name());
+	ck_assert_int_eq(try_alloc(arena, 256 * KIB, OBJARENA_FULL_SPILL, 0), 0);
 	pile_verify(&pile);
 }
 

@@ -1,75 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * What one user can stall holds up no other. A cgroup far over memory.high sleeps at each allocation,
- * also under its arena's lock.
- */
+/* What one user can stall holds up no other. */
 #include <linux/fs.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 
 #include "support/disk.h"
 #include "support/probe.h"
+#include "support/stall.h"
 #include "support/system.h"
 #include "support/text.h"
-
-/* A copy of SITES * SITES holds takes a minute, at the kernel's two seconds for each 64 pages. */
-#define SITES 250
 
 struct sighting {
 	uint64_t arena;
 	bool locked;
 };
 
-static const char *alices_cgroup;
-static uint64_t alices_arena;
-static pid_t alice;
-
-static void hold_at_many_sites(struct raw_client *client)
-{
-	uint32_t sites[SITES];
-
-	for (uint32_t line = 0; line < SITES; line++) {
-		struct objarena_ioc_site site = RAW(site, .file = "job.py", .line = line);
-
-		ck_assert_int_eq(raw_ioctl(client->fd, OBJARENA_IOC_SITE, &site), 0);
-		sites[line] = site.id;
-	}
-	for (int origin = 0; origin < SITES; origin++) {
-		struct objarena_ioc_block block;
-
-		client->site = sites[origin];
-		block = raw_alloc(client, origin ? PAGE : 8 * MIB);
-		for (int i = 0; i < SITES; i++)
-			REQUIRE(!raw_ioctl(client->fd, OBJARENA_IOC_HOLD,
-					   &RAW(hold, .block = block, .site = sites[i])),
-				"cannot hold");
-	}
-}
-
-static void fork_slowly(const char *cgroup, bool as_a_containers_root, volatile uint64_t *arena)
-{
-	int high = open(cgroup_file(cgroup, "memory.high"), O_WRONLY), forked;
-	struct raw_client client;
-
-	cgroup_enter(cgroup);
-	if (as_a_containers_root)
-		SYS(unshare(CLONE_NEWIPC));
-	else
-		become_user(ALICE);
-	client = raw_open(16 * MIB);
-	arenactl(0, "set %s --mode 644", case_name());
-	hold_at_many_sites(&client);
-	ck_assert_int_eq(raw_ioctl(client.fd, OBJARENA_IOC_ALLOC,
-				   &RAW(alloc, .length = GIB, .site = client.site)),
-			 -ENOMEM);
-	*arena = client.info.arena;
-	SYS(write(high, "8M", 2));
-	forked = raw_ioctl(client.fd, OBJARENA_IOC_FORK, &RAW(plain));
-	ck_assert_int_ge(forked, 0);
-	child_pause();
-}
+static struct stall stall;
 
 static void see(const struct record *record, void *context)
 {
@@ -93,36 +40,21 @@ static bool is_listed_as_locked(uint64_t arena)
 	return sighting.locked;
 }
 
-static bool is_throttled_in_the_module(pid_t pid)
+static void lock_an_arena(enum stall_owner owner)
 {
-	const char *stack = read_file(format("/proc/%d/stack", pid));
-
-	return strstr(stack, "mem_cgroup_handle_over_high") && strstr(stack, "[objarena]");
-}
-
-/* It has one event, a refusal. */
-static void lock_an_arena(bool as_a_containers_root)
-{
-	volatile uint64_t *arena = shared_memory(sizeof(*arena));
-
-	alices_cgroup = cgroup_create(CGROUP_ROOT, 0);
-	case_name();
-	CHILD(alice)
-		fork_slowly(alices_cgroup, as_a_containers_root, arena);
-	WAIT_UNTIL(*arena && is_throttled_in_the_module(alice));
-	alices_arena = *arena;
+	stall = stall_prepare(owner);
+	stall_begin(&stall);
 }
 
 static void lock_alices_arena(void)
 {
-	lock_an_arena(false);
+	lock_an_arena(STALL_BY_ALICE);
 }
 
 static void unlock_alices_arena(void)
 {
-	ck_assert(is_listed_as_locked(alices_arena));
-	write_file(cgroup_file(alices_cgroup, "memory.high"), "max");
-	child_await(alice);
+	ck_assert(is_listed_as_locked(stall.arena));
+	stall_end(&stall);
 }
 
 static void work_as_bob(volatile uint64_t *own)
@@ -139,7 +71,7 @@ static void work_as_bob(volatile uint64_t *own)
 TEST(an_arena_that_stays_locked_stalls_no_other_user, .setup = lock_alices_arena)
 {
 	volatile uint64_t *bobs_arena = shared_memory(sizeof(*bobs_arena));
-	struct request request = job_request(alices_arena, OBJARENA_JOB_RESTORE);
+	struct request request = job_request(stall.arena, OBJARENA_JOB_RESTORE);
 	struct netlink link = netlink_open();
 	pid_t bob;
 
@@ -182,7 +114,7 @@ TEST(commands_on_every_arena_go_on_without_a_locked_one_and_say_so, .setup = loc
 
 TEST(a_containers_root_is_another_user_than_the_hosts)
 {
-	lock_an_arena(true);
+	lock_an_arena(STALL_BY_A_CONTAINERS_ROOT);
 	ASSERT_CONTAINS(run_command("arenactl stat").err, "name it, to wait for it");
 	unlock_alices_arena();
 }
@@ -190,7 +122,7 @@ TEST(a_containers_root_is_another_user_than_the_hosts)
 /* The second request waits for the first one's dump, under a lock of all generic netlink. */
 TEST(a_dump_that_waits_for_an_arena_lets_go_of_its_socket, .setup = lock_alices_arena)
 {
-	struct request request = request_for(OBJARENA_CMD_SUMMARY, alices_arena);
+	struct request request = request_for(OBJARENA_CMD_SUMMARY, stall.arena);
 	volatile unsigned int *turns = shared_memory(sizeof(*turns));
 	struct netlink link = netlink_open();
 	char message[256];
@@ -240,16 +172,16 @@ static bool sleeps_in_the_kernel(pid_t pid)
 TEST(whoever_names_a_locked_arena_waits_until_a_timeout_or_a_kill, .setup = lock_alices_arena)
 {
 	struct command patient = command_start("arenactl events id:%ju --no-follow",
-					       (uintmax_t)alices_arena);
-	struct request request = request_for(OBJARENA_CMD_SUMMARY, alices_arena);
+					       (uintmax_t)stall.arena);
+	struct request request = request_for(OBJARENA_CMD_SUMMARY, stall.arena);
 	struct netlink link = netlink_open();
 	int device = raw_device();
 	pid_t waiters[2];
 
 	CHILD(waiters[0])
-		raw_ioctl(device, OBJARENA_IOC_DESTROY, &RAW(destroy, .address.id = alices_arena));
+		raw_ioctl(device, OBJARENA_IOC_DESTROY, &RAW(destroy, .address.id = stall.arena));
 	CHILD(waiters[1])
-		raw_ioctl(device, OBJARENA_IOC_READ, &RAW(read, .arena = alices_arena));
+		raw_ioctl(device, OBJARENA_IOC_READ, &RAW(read, .arena = stall.arena));
 	for (size_t i = 0; i < ARRAY_SIZE(waiters); i++) {
 		WAIT_UNTIL(sleeps_in_the_kernel(waiters[i]));
 		child_kill(waiters[i]);

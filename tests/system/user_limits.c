@@ -4,6 +4,7 @@
 
 #include "support/events.h"
 #include "support/pile.h"
+#include "support/repeats.h"
 #include "support/system.h"
 
 #define PARAMETERS "/sys/module/objarena/parameters/"
@@ -257,13 +258,13 @@ TEST(a_parameter_takes_a_size_and_refuses_anything_else)
 {
 	static const char *const wrong[] = { "\n", "-1", "G", "1 G", "2GiB", "16E", "010" };
 	int fd = open(PARAMETERS "max_resident_bytes", O_WRONLY);
-	char *after;
+	char *before = read_file(PARAMETERS "max_resident_bytes"), *after;
 
 	write_file(PARAMETERS "max_resident_bytes", "64G\n");
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
 		(void)!write(fd, wrong[i], strlen(wrong[i]));
 	after = read_file(PARAMETERS "max_resident_bytes");
-	write_file(PARAMETERS "max_resident_bytes", "0");
+	write_file(PARAMETERS "max_resident_bytes", before);
 	ck_assert_str_eq(after, "68719476736\n");
 }
 
@@ -338,7 +339,109 @@ static void touch_past_limit(int unused __attribute__((unused)))
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(piles); i++)
 		pile_verify(&piles[i]);
-	ck_assert_uint_le(info_of(arenas[0]).peak, RESIDENT_LIMIT + 16 * MIB);
+	ck_assert_uint_le(info_of(arenas[0]).peak, RESIDENT_LIMIT);
+}
+
+static int64_t parameter_value(const char *name)
+{
+	return strtoll(read_file(format(PARAMETERS "%s", name)), NULL, 10);
+}
+
+TEST(by_default_a_users_arenas_get_half_of_ram_and_so_do_roots, .loops = 2)
+{
+	int64_t ram = read_field("/proc/meminfo", "MemTotal") * KIB;
+	int64_t half = ram / 2 / PAGE * PAGE;
+
+	ck_assert_int_eq(parameter_value("max_resident_bytes"), half);
+	ck_assert_int_eq(parameter_value("max_ledger_bytes"), ram / 8 / PAGE * PAGE);
+	if (_i)
+		become_user(ALICE);
+	ck_assert_uint_eq(info_of(MUST(open_another())).budget, half);
+	ck_assert_int_eq(try_alloc(open_arena(.budget = ram), half + PAGE, OBJARENA_FULL_FAIL, 0),
+			 ENOMEM);
+	ASSERT_CONTAINS(objarena_last_error(), "max_resident_bytes");
+}
+
+#define LEDGER_LIMIT (2 * MIB)
+
+static struct raw_client piler;
+
+/* Each adds records that take no page of the arena, and returns 0 or -errno. */
+static int pile_holds(int i)
+{
+	static struct objarena_ioc_block block;
+
+	if (!i)
+		block = raw_alloc(&piler, PAGE);
+	return raw_ioctl(piler.fd, OBJARENA_IOC_HOLD,
+			 &RAW(hold, .block = block, .site = piler.site));
+}
+
+/* A slot that has come back stays in the ledger, with no hold, until its owner collects it. */
+static int pile_uncollected_slots(int i)
+{
+	static struct objarena_ioc_alloc slab;
+	struct objarena_ioc_share share = RAW(share, .flags = OBJARENA_IOC_SHARE_MOVE,
+					      .site = piler.site);
+	int err;
+
+	if (!i) {
+		slab = RAW(alloc, .flags = OBJARENA_IOC_ALLOC_SLAB, .length = 64 * KIB,
+			   .site = piler.site);
+		ck_assert_int_eq(raw_ioctl(piler.fd, OBJARENA_IOC_ALLOC, &slab), 0);
+	}
+	share.block = (struct objarena_ioc_block){
+		.offset = slab.block.offset + i,
+		.length = 1,
+		.flags = OBJARENA_IOC_BLOCK_SMALL | OBJARENA_IOC_BLOCK_ENTER,
+	};
+	err = raw_ioctl(piler.fd, OBJARENA_IOC_SHARE, &share);
+	return err   ?:
+		       raw_ioctl(piler.fd, OBJARENA_IOC_REVOKE,
+				 &RAW(revoke, .ticket = share.ticket));
+}
+
+/* Each copy of the client is a member of all its queues. */
+static int pile_members(int i)
+{
+	int fd;
+
+	for (int queue = 0; !i && queue < 200; queue++) {
+		struct objarena_ioc_queue_open call = RAW(queue_open, .max_bytes = MIB);
+
+		snprintf(call.name, sizeof(call.name), "%d", queue);
+		ck_assert_int_eq(raw_ioctl(piler.fd, OBJARENA_IOC_QUEUE_OPEN, &call), 0);
+	}
+	fd = raw_ioctl(piler.fd, OBJARENA_IOC_FORK, &RAW(plain));
+	return fd < 0 ? fd : 0;
+}
+
+static int (*const piles_of_records[])(int) = { pile_holds, pile_uncollected_slots, pile_members };
+
+static void fill_ledger(int which)
+{
+	const char *cgroup = cgroup_create(CGROUP_ROOT, 0);
+	struct objarena_ioc_exceeded exceeded = RAW(exceeded);
+	int64_t before;
+	int err = 0;
+
+	cgroup_enter(cgroup);
+	SYS(seteuid(alice));
+	piler = raw_open(MIB);
+	SYS(seteuid(0));
+	before = cgroup_current(cgroup);
+	for (int i = 0; !err && i < 40000; i++)
+		err = piles_of_records[which](i);
+	ck_assert_int_eq(err, -EUSERS);
+	ck_assert_int_eq(raw_ioctl(piler.fd, OBJARENA_IOC_EXCEEDED, &exceeded), 0);
+	ck_assert_str_eq(exceeded.parameter, "max_ledger_bytes");
+	/* KASAN pads each record. */
+	ck_assert_int_le(cgroup_current(cgroup) - before, repeats(2, 4) * LEDGER_LIMIT);
+}
+
+TEST(the_ledgers_own_memory_is_limited, .loops = ARRAY_SIZE(piles_of_records))
+{
+	under_limit("max_ledger_bytes", LEDGER_LIMIT, fill_ledger, _i);
 }
 
 TEST(resident_bytes_are_limited_over_a_users_arenas)
@@ -356,7 +459,7 @@ TEST(warm_pages_of_another_arena_go_before_any_is_spilled)
 	under_limit("max_resident_bytes", RESIDENT_LIMIT, grow_beside_warm_pages, 0);
 }
 
-TEST(touching_spilled_pages_far_past_the_limit_spills_others)
+TEST(touching_spilled_pages_at_the_limit_spills_others)
 {
 	under_limit("max_resident_bytes", RESIDENT_LIMIT, touch_past_limit, 0);
 }
