@@ -8,7 +8,7 @@ SYSTEM_SUPPORT := $(wildcard tests/system/support/*.c)
 SYSTEM_STOCK_ONLY := io_cgroup crun bad_memory
 # These are slow there, and the soak, the fuzzer and the injected faults reach what they would.
 SYSTEM_STOCK_ONLY += addresses charge debugging deposit examples futex io_uring limits \
-	random_kills spill_dirs spill_space stalls
+	spill_dirs spill_space
 
 # $(call system_test,NAME)
 system_test = $(call $(if $(filter $1,$(SYSTEM_STOCK_ONLY)),stock,guest)_test,$(BUILD)/tests/system/$1, \

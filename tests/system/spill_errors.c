@@ -72,13 +72,15 @@ static void assert_reported(const char *kind, const char *error)
 	ck_assert_uint_gt(figure_of(arena, OBJARENA_A_SPILL_ERRORS), 0);
 }
 
-static void assert_cat_stops(const char *reason)
+/* The status is 1 if not even the first byte could be read. */
+static void assert_cat_stops(size_t at, const char *reason)
 {
 	struct command cat =
 		run_command("arenactl cat %s %lu", case_name(),
 			    region_from(arena, "victim.py").value[OBJARENA_A_REGION_ID]);
 
-	ck_assert(cat.status == 1 || cat.status == 3);
+	ck_assert_int_eq(cat.status, at ? 3 : 1);
+	ASSERT_CONTAINS(cat.err, format("past byte %zu:", at));
 	ASSERT_CONTAINS(cat.err, "victim.py:41");
 	ASSERT_CONTAINS(cat.err, reason);
 }
@@ -155,7 +157,7 @@ TEST(pages_that_cannot_be_read_fail_each_access_until_the_disk_is_back, .setup =
 	ck_assert_int_eq(errno, EFAULT);
 	ck_assert_int_eq(objarena_pin(arena, *victim.blocks, SIZE), -EIO);
 	ck_assert_uint_eq(restore_all(id_of(arena)), 0);
-	assert_cat_stops("Input/output error");
+	assert_cat_stops(0, "Input/output error");
 	ck_assert_int_eq(json_int(books_of(id_of(arena)), "spilled_bytes"), SIZE);
 	ck_assert_uint_eq(info_of(arena).pinned, 0);
 	pile_verify(&resident);
@@ -242,14 +244,15 @@ static void cut_short(void)
 
 static const struct {
 	void (*inflict)(void);
+	size_t first_bad_page;
 	const char *error, *reason;
 } damages[] = {
-	{ flip_first_bit, "EBADMSG", "fails its checksum" },
-	{ flip_last_bit, "EBADMSG", "fails its checksum" },
-	{ swap_folios, "EBADMSG", "fails its checksum" },
-	{ punch_hole, "EBADMSG", "fails its checksum" },
-	{ lose_a_write, "EBADMSG", "fails its checksum" },
-	{ cut_short, "EIO", "Input/output error" },
+	{ flip_first_bit, 0, "EBADMSG", "fails its checksum" },
+	{ flip_last_bit, SIZE - PAGE, "EBADMSG", "fails its checksum" },
+	{ swap_folios, 0, "EBADMSG", "fails its checksum" },
+	{ punch_hole, HUGE_PAGE, "EBADMSG", "fails its checksum" },
+	{ lose_a_write, 0, "EBADMSG", "fails its checksum" },
+	{ cut_short, HUGE_PAGE, "EIO", "Input/output error" },
 };
 
 TEST(a_damaged_spill_file_never_yields_wrong_bytes, .setup = open_with_own_file,
@@ -258,7 +261,7 @@ TEST(a_damaged_spill_file_never_yields_wrong_bytes, .setup = open_with_own_file,
 	size_t lost;
 
 	damages[_i].inflict();
-	assert_cat_stops(damages[_i].reason);
+	assert_cat_stops(damages[_i].first_bad_page, damages[_i].reason);
 	lost = unreadable_bytes();
 	ck_assert_uint_gt(lost, 0);
 	ck_assert_uint_lt(lost, SIZE);

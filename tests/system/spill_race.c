@@ -22,12 +22,33 @@ struct page {
 
 static struct page *pages;
 static size_t page_count;
+static struct churn *spiller;
 
 static struct {
 	atomic_bool stopping;
 	atomic_int next_writer;
 	volatile uint64_t sweeps[WRITERS];
+	atomic_bool has_met_a_spill[WRITERS];
+	atomic_uint last_raced, raced; /* spills that a writer ran into */
 } * race;
+
+/* A writer takes a major fault only on a page that a spill has, or has had. */
+static long major_faults(void)
+{
+	struct rusage usage;
+
+	SYS(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_majflt;
+}
+
+static void count_raced_spill(int writer)
+{
+	unsigned int spill = spiller->moves, last = race->last_raced;
+
+	race->has_met_a_spill[writer] = true;
+	if (spill > last && atomic_compare_exchange_strong(&race->last_raced, &last, spill))
+		race->raced++;
+}
 
 static void *write_until_stopped(void *unused)
 {
@@ -36,10 +57,13 @@ static void *write_until_stopped(void *unused)
 
 	while (!race->stopping) {
 		size_t first = rand_r(&seed);
+		long faults = major_faults();
 
 		for (size_t i = 0; i < page_count; i++)
 			pages[(first + i) % page_count].sweeps[writer]++;
 		race->sweeps[writer]++;
+		if (major_faults() > faults)
+			count_raced_spill(writer);
 		usleep(rand_r(&seed) % 1000);
 	}
 	return unused;
@@ -55,7 +79,7 @@ static void run_writers(void)
 		pthread_join(threads[i], NULL);
 }
 
-static void assert_no_update_lost(unsigned int spills)
+static void assert_no_update_lost(void)
 {
 	uint64_t made = 0, lost = 0;
 
@@ -65,40 +89,41 @@ static void assert_no_update_lost(unsigned int spills)
 			lost += labs((long)(race->sweeps[writer] - pages[i].sweeps[writer]));
 		}
 	}
-	test_note("%lu of %lu updates lost in %u spills", lost, made, spills);
+	test_note("%lu of %lu updates lost in %u spills, of which writers ran into %u", lost, made,
+		  spiller->moves, race->raced);
 	ck_assert_uint_eq(lost, 0);
 }
 
 static void race_spills(size_t size, unsigned int spills)
 {
 	struct objarena *arena = open_arena();
-	struct churn *spiller, *restorer;
+	struct churn *restorer;
 	pid_t writers[PROCESSES];
 
 	page_count = size / PAGE;
 	pages = MUST(objarena_calloc(arena, page_count, PAGE));
 	OK(objarena_pin(arena, pages, PAGE));
 	race = shared_memory(sizeof(*race));
+	spiller = churn_start(id_of(arena), OBJARENA_JOB_SPILL);
 	for (int i = 0; i < PROCESSES; i++)
 		CHILD(writers[i])
 			run_writers();
-	spiller = churn_start(id_of(arena), OBJARENA_JOB_SPILL);
 	restorer = churn_start(id_of(arena), OBJARENA_JOB_RESTORE);
 
-	for (unsigned int seen = 0; seen < spills; seen = spiller->moves) {
+	for (unsigned int seen = 0; seen < spills; seen = race->raced) {
 		sleep_ms(100);
-		WAIT_UNTIL(spiller->moves > seen);
+		WAIT_UNTIL(race->raced > seen);
 	}
 
 	for (int writer = 0; writer < WRITERS; writer++)
-		WAIT_UNTIL(race->sweeps[writer]);
+		WAIT_UNTIL(race->has_met_a_spill[writer]);
 	churn_stop(spiller);
 	churn_stop(restorer);
 	race->stopping = true;
 	for (int i = 0; i < PROCESSES; i++)
 		child_join(writers[i]);
 	test_note("%u restore jobs came before any fault", restorer->moves);
-	assert_no_update_lost(spiller->moves);
+	assert_no_update_lost();
 	ck_assert_int_eq(json_int(books_of(id_of(arena)), "resident_bytes"), size);
 }
 
