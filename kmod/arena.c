@@ -32,6 +32,7 @@ static void release_arena(struct work_struct *work)
 	oa_account_close(&arena->account);
 	oa_deposit_close(&arena->deposit);
 	xa_destroy(&arena->cgroups);
+	ida_destroy(&arena->site_ids);
 	arena->ipc_ns->ops->put(arena->ipc_ns);
 	oa_pagecache_destroy(arena->mapping);
 	kfree(arena);
@@ -205,6 +206,7 @@ static void init_ledger(struct oa_arena *arena)
 	INIT_LIST_HEAD(&arena->holders);
 	INIT_LIST_HEAD(&arena->queues);
 	INIT_LIST_HEAD(&arena->jobs);
+	ida_init(&arena->site_ids);
 	xa_init_flags(&arena->cgroups, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	oa_idle_init(&arena->idle);
 	oa_spill_file_init(&arena->spill);

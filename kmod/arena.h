@@ -37,9 +37,11 @@
 #include "ledger.h"
 #include "quarantine.h"
 #include "relief.h"
+#include "settings.h"
 #include "spill_file.h"
 #include "user.h"
 
+#include <linux/idr.h>
 #include <linux/kref.h>
 #include <linux/pagemap.h>
 
@@ -103,6 +105,7 @@ struct oa_arena {
 	unsigned long budget;
 	unsigned long client_quota;
 	s64 wait_timeout_ms;
+	struct oa_setting_values first_settings;
 
 	/* resident = totals.resident + warm; admission keeps resident + reserved <= budget */
 	struct oa_totals totals;
@@ -121,8 +124,10 @@ struct oa_arena {
 	struct list_head warm_regions; /* oldest first */
 	struct list_head dead_regions; /* empty whenever the lock is free */
 	struct list_head holders;
+	struct rb_root clients_by_mm;
 	struct list_head queues;
 	struct rb_root sites;
+	struct ida site_ids;
 	struct rb_root tags;
 	struct rb_root tickets;
 	struct xarray cgroups;

@@ -40,6 +40,31 @@ static int identify_caller(struct oa_client *client)
 	return 0;
 }
 
+static int compare_mm(const void *mm, const struct rb_node *node)
+{
+	return oa_compare(mm, (const void *)rb_entry(node, struct oa_client, mm_node)->mm);
+}
+
+static bool mm_less(struct rb_node *a, const struct rb_node *b)
+{
+	return compare_mm(rb_entry(a, struct oa_client, mm_node)->mm, b) < 0;
+}
+
+static void tie_to_caller(struct oa_client *client)
+{
+	oa_lifeline_tie(client);
+	rb_add(&client->mm_node, &client->holder.arena->clients_by_mm, mm_less);
+}
+
+/* Whether a mapping of @client's file, which a fork may have copied to @mm, gets pages there. */
+bool oa_client_serves(const struct oa_client *client, const struct mm_struct *mm)
+{
+	struct oa_arena *arena = client->holder.arena;
+
+	lockdep_assert_held(&arena->lock);
+	return !client->guarded || rb_find(mm, &arena->clients_by_mm, compare_mm);
+}
+
 static void log_death(struct oa_client *client)
 {
 	struct oa_event_facts facts = { .kind = OBJARENA_EVENT_DEATH, .holder = &client->holder };
@@ -67,6 +92,8 @@ void oa_client_end(struct oa_client *client, bool died)
 		return;
 	if (died)
 		log_death(client);
+	if (!RB_EMPTY_NODE(&client->mm_node))
+		rb_erase(&client->mm_node, &arena->clients_by_mm);
 	oa_holder_end(&client->holder);
 	oa_members_leave_all(client);
 	for (line = 0; line < OA_NR_LINES; line++)
@@ -93,6 +120,7 @@ struct oa_client *oa_client_new(struct oa_arena *arena)
 	if (IS_ERR(client))
 		return client;
 	oa_holder_init(&client->holder, arena, free_client);
+	RB_CLEAR_NODE(&client->mm_node);
 	INIT_LIST_HEAD(&client->lifeline.link);
 	xa_init_flags(&client->sites, XA_FLAGS_ACCOUNT);
 	INIT_LIST_HEAD(&client->returned);
@@ -118,6 +146,7 @@ static int inherit(struct oa_client *child, struct oa_client *parent)
 	unsigned long id;
 	int err;
 
+	child->guarded = parent->guarded;
 	memcpy(child->label, parent->label, sizeof(child->label));
 	xa_for_each(&parent->sites, id, site) {
 		err = remember_site(child, oa_site_get(site));
@@ -157,7 +186,7 @@ static int open_client(struct oa_arena *arena, struct oa_client *parent)
 	file->private_data = client;
 	oa_arena_get(arena);
 	if (!parent)
-		oa_lifeline_tie(client);
+		tie_to_caller(client);
 	fd_install(fd, file);
 	return fd;
 
@@ -172,6 +201,12 @@ put_fd:
 int oa_client_attach(struct oa_arena *arena)
 {
 	return open_client(arena, NULL);
+}
+
+long oa_ioctl_guard(struct oa_client *client, void *argument)
+{
+	client->guarded = true;
+	return 0;
 }
 
 long oa_ioctl_fork(struct oa_client *client, void *argument)
@@ -192,7 +227,7 @@ long oa_ioctl_adopt(struct oa_client *client, void *argument)
 		return -EACCES;
 	err = identify_caller(client);
 	if (!err)
-		oa_lifeline_tie(client);
+		tie_to_caller(client);
 	return err;
 }
 
@@ -232,6 +267,22 @@ int oa_client_add_site(struct oa_client *client, struct objarena_ioc_site *call,
 	if (!err)
 		call->id = id;
 	return err;
+}
+
+long oa_ioctl_forget_site(struct oa_client *client, void *argument)
+{
+	struct objarena_ioc_forget_site *call = argument;
+	struct oa_site *site;
+
+	if (call->reserved)
+		return -EINVAL;
+	site = xa_erase(&client->sites, call->id);
+	if (!site)
+		return -ESTALE;
+	oa_lines_prune_site(client, site);
+	oa_holdings_prune_origin(site);
+	oa_site_put(client->holder.arena, site);
+	return 0;
 }
 
 long oa_ioctl_label(struct oa_client *client, void *argument)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/objarena: finding, creating, setting and destroying arenas. */
+/* /dev/objarena: finding, creating and destroying arenas, and their settings. */
 
 #include "device.h"
 #include "access.h"
@@ -76,6 +76,7 @@ static struct oa_arena *enter_new_arena(const struct objarena_ioc_open *call)
 	if (!IS_ERR(arena)) {
 		oa_arena_lock(arena);
 		err = oa_settings_apply(arena, &settings) ?: oa_registry_add(arena);
+		oa_settings_record(arena, &arena->first_settings);
 		if (err) {
 			leave_arena(arena);
 			arena = ERR_PTR(err);
@@ -171,6 +172,27 @@ static long set_arena(const void __user *user)
 	return err;
 }
 
+static long get_settings(struct objarena_ioc_get __user *user)
+{
+	struct objarena_ioc_get call;
+	struct oa_setting_values record;
+	struct oa_arena *arena;
+	int err = oa_copy_argument(&call, sizeof(call), OBJARENA_IOC_GET_FIRST, user);
+
+	if (err)
+		return err;
+	arena = enter_arena(&call.address);
+	if (IS_ERR(arena))
+		return PTR_ERR(arena);
+	if (call.flags & OBJARENA_IOC_GET_FIRST)
+		record = arena->first_settings;
+	else
+		oa_settings_record(arena, &record);
+	leave_arena(arena);
+	record.values.gid = from_kgid_munged(current_user_ns(), record.gid);
+	return copy_to_user(&user->values, &record.values, sizeof(record.values)) ? -EFAULT : 0;
+}
+
 static long destroy_arena(const void __user *user)
 {
 	struct objarena_ioc_destroy call;
@@ -213,6 +235,8 @@ static long device_ioctl(struct file *file, unsigned int code, unsigned long poi
 		return oa_limit_errno(open_arena(user), exceeded);
 	case OBJARENA_IOC_SET:
 		return oa_limit_errno(set_arena(user), exceeded);
+	case OBJARENA_IOC_GET:
+		return get_settings(user);
 	case OBJARENA_IOC_DESTROY:
 		return destroy_arena(user);
 	case OBJARENA_IOC_READ:

@@ -76,6 +76,7 @@ static vm_fault_t map_resident(struct vm_fault *vmf, struct oa_arena *arena,
 
 	find_run(region, vmf->pgoff, &start, &end);
 	note_writable(vmf->vma, region, start, end);
+	region->mapped_privately |= !(vmf->vma->vm_flags & VM_SHARED);
 	oa_arena_unlock(arena);
 	return (copies ? 0 : map_run(vmf, start, end)) ?: hand_back_page(vmf, arena->mapping);
 }
@@ -132,6 +133,18 @@ static int take_locks(struct oa_arena *arena)
 	return -EINTR;
 }
 
+/* NULL if there is none, or if the mapping was copied to a process that can hold nothing. */
+static struct oa_region *region_to_map(struct vm_fault *vmf, struct oa_arena *arena)
+{
+	if (oa_client_serves(vmf->vma->vm_file->private_data, vmf->vma->vm_mm))
+		return oa_region_at(arena, vmf->pgoff);
+	pr_warn_ratelimited(
+		"%*pE (pid %d) touched arena %llu in a process that is not its client (make that process with fork(), not _Fork() or clone())\n",
+		(int)strnlen(current->comm, TASK_COMM_LEN), current->comm, task_tgid_nr(current),
+		arena->id);
+	return NULL;
+}
+
 static vm_fault_t try_fault(struct vm_fault *vmf, struct oa_arena *arena)
 {
 	struct oa_region *region;
@@ -141,7 +154,7 @@ static vm_fault_t try_fault(struct vm_fault *vmf, struct oa_arena *arena)
 
 	if (take_locks(arena))
 		return VM_FAULT_SIGBUS;
-	region = oa_region_at(arena, vmf->pgoff);
+	region = region_to_map(vmf, arena);
 	if (!region) {
 		oa_arena_unlock(arena);
 		filemap_invalidate_unlock_shared(arena->mapping);

@@ -58,6 +58,16 @@ void oa_holder_end(struct oa_holder *holder)
 	}
 }
 
+/* Frees the empty holdings on blocks made at @origin, to which the caller has a reference. */
+void oa_holdings_prune_origin(struct oa_site *origin)
+{
+	struct oa_holding *holding, *next;
+
+	list_for_each_entry_safe(holding, next, &origin->holdings, origin_link)
+		if (!holding->count)
+			free_holding(holding);
+}
+
 static int compare_holding(const void *key, const struct rb_node *node)
 {
 	const struct oa_holding *a = key, *b = rb_entry(node, struct oa_holding, node);

@@ -69,6 +69,7 @@ void oa_holder_init(struct oa_holder *holder, struct oa_arena *arena,
 void oa_holder_put(struct oa_holder *holder);
 void oa_holder_end(struct oa_holder *holder);
 
+void oa_holdings_prune_origin(struct oa_site *origin);
 struct oa_holding *oa_holding_for(struct oa_holder *holder, struct oa_site *origin,
 				  struct oa_site *site, enum objarena_hold_kind kind);
 struct oa_holding *oa_holding_first(struct oa_holder *holder, enum objarena_hold_kind kind);

@@ -60,7 +60,9 @@ static void free_line(struct oa_line *line)
 
 void oa_line_put(struct oa_line *line)
 {
-	if (!--line->users && line->owner->holder.gone)
+	struct oa_client *owner = line->owner;
+
+	if (!--line->users && (owner->holder.gone || !oa_client_site(owner, line->site->id)))
 		free_line(line);
 }
 
@@ -70,6 +72,23 @@ void oa_lines_prune(struct oa_client *owner)
 
 	for (node = rb_first(&owner->lines); node; node = next) {
 		next = rb_next(node);
+		if (!to_line(node)->users)
+			free_line(to_line(node));
+	}
+}
+
+static int compare_site(const void *site, const struct rb_node *node)
+{
+	return oa_compare(((const struct oa_site *)site)->id, to_line(node)->site->id);
+}
+
+/* The caller has a reference to @site. */
+void oa_lines_prune_site(struct oa_client *owner, const struct oa_site *site)
+{
+	struct rb_node *node, *next;
+
+	for (node = rb_find_first(site, &owner->lines, compare_site); node; node = next) {
+		next = rb_next_match(site, node, compare_site);
 		if (!to_line(node)->users)
 			free_line(to_line(node));
 	}

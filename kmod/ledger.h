@@ -18,7 +18,7 @@ struct oa_totals {
 	long idle;
 };
 
-/* The regions of one site, owner and cgroup. An unused line is kept while its owner lives. */
+/* The regions of one site, owner and cgroup. An unused line is kept while its owner has the site. */
 struct oa_line {
 	struct rb_node node; /* in the owner's lines */
 	unsigned long users;
@@ -32,6 +32,7 @@ struct oa_line *oa_line_get(struct oa_client *owner, struct oa_site *site,
 			    struct oa_cgroup *cgroup);
 void oa_line_put(struct oa_line *line);
 void oa_lines_prune(struct oa_client *owner);
+void oa_lines_prune_site(struct oa_client *owner, const struct oa_site *site);
 
 void oa_ledger_add(struct oa_line *line, const struct oa_totals *change);
 void oa_quota_add(struct oa_line *line, long pages);

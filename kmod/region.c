@@ -78,6 +78,7 @@ void oa_region_publish(struct oa_arena *arena, struct oa_region *region, struct 
 	region->queue_holds = 0;
 	region->pins = RB_ROOT_CACHED;
 	region->pinned = 0;
+	region->mapped_privately = false;
 	region->owner_holds = true;
 	oa_block_init(&region->whole, region, 0, bytes);
 	oa_idle_start(arena, region);
@@ -143,6 +144,12 @@ void oa_region_retire(struct oa_arena *arena, struct oa_region *region)
 	oa_quota_add(region->line, -region->pages);
 	oa_line_put(region->line);
 	region->line = NULL;
+	/*
+	 * A fork copies the entries of a private mapping, so a child that is no client can have these
+	 * pages without a fault. It must not see the next block in them.
+	 */
+	if (region->mapped_privately)
+		oa_pagecache_unmap(arena->mapping, oa_region_start(region), oa_region_end(region));
 
 	if (region->records)
 		book_pages_to_owner(arena, region);

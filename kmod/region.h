@@ -74,6 +74,7 @@ struct oa_region {
 			u32 next_chunk; /* where a sequential reader would fault next */
 			u32 client_holds;
 			u32 queue_holds;
+			bool mapped_privately;
 			u64 unheld_since;
 			struct rb_root_cached pins;
 			unsigned long pinned;

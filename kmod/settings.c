@@ -121,3 +121,20 @@ int oa_settings_apply(struct oa_arena *arena, struct oa_settings *settings)
 	oa_tag_put(arena, tag);
 	return err;
 }
+
+void oa_settings_record(const struct oa_arena *arena, struct oa_setting_values *record)
+{
+	struct objarena_ioc_values *values = &record->values;
+
+	lockdep_assert_held(&arena->lock);
+	values->budget = oa_bytes(arena->budget);
+	values->spill_quota = arena->spill.quota_bytes;
+	values->client_quota = oa_bytes(arena->client_quota);
+	values->wait_timeout_ms = arena->wait_timeout_ms;
+	values->mode = arena->mode;
+	values->when_full = arena->when_full;
+	values->has_spill_file = !!arena->spill.target.file;
+	strscpy_pad(values->spill_dir, arena->spill.target.directory ?: "",
+		    sizeof(values->spill_dir));
+	record->gid = arena->gid;
+}

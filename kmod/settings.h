@@ -12,6 +12,13 @@ struct oa_settings {
 	struct oa_spill_target target;
 };
 
+/* What an arena is set to, in the form that GET returns but for the group. */
+struct oa_setting_values {
+	struct objarena_ioc_values values;
+	kgid_t gid;
+};
+
+void oa_settings_record(const struct oa_arena *arena, struct oa_setting_values *record);
 int oa_settings_read(struct oa_settings *settings, u64 pointer);
 int oa_settings_apply(struct oa_arena *arena, struct oa_settings *settings);
 void oa_settings_free(struct oa_settings *settings);

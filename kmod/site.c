@@ -89,10 +89,40 @@ static int compare_sites(struct rb_node *new, const struct rb_node *old)
 }
 
 /* 0 if @neighbour is not of the same place. */
-static u32 shared_place(const struct oa_site *site, struct rb_node *neighbour)
+static u32 place_of(const struct oa_site *site, struct rb_node *neighbour)
 {
 	return neighbour && !compare_places(site, to_site(neighbour)) ? to_site(neighbour)->place :
 									0;
+}
+
+/* 0 if @site, which is in the tree, is alone in its place. */
+static u32 shared_place(const struct oa_site *site)
+{
+	return place_of(site, rb_prev(&site->node)) ?: place_of(site, rb_next(&site->node));
+}
+
+/* Ids go round, so that one comes again only after all the others. */
+static int take_id(struct oa_arena *arena, struct oa_site *site)
+{
+	int id = ida_alloc_min(&arena->site_ids, arena->last_site_id + 1, OA_GFP);
+
+	if (id == -ENOSPC)
+		id = ida_alloc_min(&arena->site_ids, 1, OA_GFP);
+	if (id < 0)
+		return id;
+	arena->last_site_id = id;
+	site->id = id;
+	site->place = shared_place(site) ?: id;
+	return 0;
+}
+
+/* A place has the id of its first site, and keeps it until its last has gone. */
+static void give_id(struct oa_arena *arena, const struct oa_site *site)
+{
+	if (site->id != site->place)
+		ida_free(&arena->site_ids, site->id);
+	if (!shared_place(site))
+		ida_free(&arena->site_ids, site->place);
 }
 
 static const char *append_text(char **end, const char *text)
@@ -153,6 +183,12 @@ static int count_site(struct oa_account *account, const struct oa_site *site)
 	return err;
 }
 
+static void uncount_site(struct oa_account *account, const struct oa_site *site)
+{
+	oa_account_give(account, OA_SITES, 1);
+	oa_account_give(account, OA_TEXT_BYTES, text_size(site->file, site->function, site->stack));
+}
+
 struct oa_site *oa_site_intern(struct oa_arena *arena, const struct objarena_ioc_site *text,
 			       const char *stack)
 {
@@ -169,18 +205,21 @@ struct oa_site *oa_site_intern(struct oa_arena *arena, const struct objarena_ioc
 		return oa_site_get(to_site(known));
 	}
 
-	err = arena->last_site_id < U32_MAX ? count_site(&arena->account, site) : -ERANGE;
-	if (err) {
-		rb_erase(&site->node, &arena->sites);
-		free_site(arena, site);
-		return ERR_PTR(err);
-	}
+	err = count_site(&arena->account, site);
+	if (err)
+		goto erase;
+	err = take_id(arena, site);
+	if (err)
+		goto uncount;
 	site->refs = 1;
-	site->id = ++arena->last_site_id;
-	site->place = shared_place(site, rb_prev(&site->node));
-	site->place = site->place ?: shared_place(site, rb_next(&site->node));
-	site->place = site->place ?: site->id;
 	return site;
+
+uncount:
+	uncount_site(&arena->account, site);
+erase:
+	rb_erase(&site->node, &arena->sites);
+	free_site(arena, site);
+	return ERR_PTR(err);
 }
 
 void oa_site_put(struct oa_arena *arena, struct oa_site *site)
@@ -188,9 +227,8 @@ void oa_site_put(struct oa_arena *arena, struct oa_site *site)
 	lockdep_assert_held(&arena->lock);
 	if (!site || --site->refs)
 		return;
+	give_id(arena, site);
 	rb_erase(&site->node, &arena->sites);
-	oa_account_give(&arena->account, OA_SITES, 1);
-	oa_account_give(&arena->account, OA_TEXT_BYTES,
-			text_size(site->file, site->function, site->stack));
+	uncount_site(&arena->account, site);
 	free_site(arena, site);
 }

@@ -50,6 +50,11 @@ static struct attempt set(void)
 		       .settings = many_settings());
 }
 
+static struct attempt get(void)
+{
+	return CALL_ON(scene.client.device, GET, get, .address.id = scene.id);
+}
+
 static struct attempt destroy(void)
 {
 	return CALL_ON(scene.client.device, DESTROY, destroy, .address.id = scene.id);
@@ -153,6 +158,7 @@ TEST(each_step_of_a_call_on_an_arena_or_a_client_may_fail, .setup = inject_begin
 		TRIAL(destroy),	    TRIAL(read_resident), TRIAL(read_spilled),	 TRIAL(info),
 		TRIAL(label),	    TRIAL(site),	  TRIAL(explain),	 TRIAL(exceeded),
 		TRIAL(fork_client), TRIAL(adopt),	  TRIAL(drop_inherited), TRIAL(detach),
+		TRIAL(get),
 	};
 	static const struct trial with_fallbacks[] = { TRIAL(read_spilled), TRIAL(explain) };
 

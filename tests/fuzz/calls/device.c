@@ -120,6 +120,18 @@ IOCTL(SET, set, .weight = 12, POINTER(set, settings),
 	expect_own(call, &set.address);
 }
 
+IOCTL(GET, get, .weight = 3, .options = OBJARENA_IOC_GET_FIRST, ERRORS(ENOENT, ESTALE, EINTR))
+{
+	struct objarena_ioc_get get = RAW(get, .flags = some_bits(call->operation->options, 2),
+					  .address = some_address(one_in(3)));
+
+	if (issue(call, &get, 0))
+		EXPECT(get.values.budget && get.values.budget % PAGE == 0 &&
+			       !(get.values.mode & ~0666) && get.values.when_full &&
+			       (get.values.has_spill_file || !get.values.spill_dir[0]),
+		       "GET gives settings that no arena can have");
+}
+
 IOCTL(DESTROY, destroy, .weight = 2, ERRORS(ENOENT, ESTALE, EPERM))
 {
 	struct objarena_ioc_destroy destroy = RAW(destroy, .address = some_address(one_in(3)));
