@@ -46,19 +46,24 @@ bool agent_is_wanted(void)
 	       WALK_ALLOWANCE_NS + (coarse_now_ns() - file->header.start_ns) / WALK_SHARE;
 }
 
-static int serve_request(void *unused __attribute__((unused)))
+static void serve_request(void)
 {
 	uint64_t start_ns = thread_time_ns();
 	struct heap_request request;
 
-	walks->scheduled_ns = 0;
-	if (!tracker.file || !serving || tracker.file->header.request.serial == walks->served ||
-	    py.PyInterpreterState_Get() != py.PyInterpreterState_Main())
-		return 0;
+	if (!tracker.file || !serving || tracker.file->header.request.serial == walks->served)
+		return;
 	request = tracker.file->header.request;
 	walks->served = request.serial;
 	serve(request.sites, false);
 	walks->spent_ns += thread_time_ns() - start_ns;
+}
+
+/* Only one of these is queued at a time: the queue is short, and the program's too. */
+static int serve_in_pending_call(void *unused __attribute__((unused)))
+{
+	walks->scheduled_ns = 0;
+	serve_request();
 	return 0;
 }
 
@@ -68,7 +73,7 @@ static void *serve_in_thread(void *unused __attribute__((unused)))
 
 	self.paused++;
 	state = py.PyGILState_Ensure();
-	serve_request(NULL);
+	serve_request();
 	py.PyGILState_Release(state);
 	__atomic_store_n(&walks->has_thread, false, __ATOMIC_RELEASE);
 	return NULL;
@@ -94,14 +99,6 @@ static void start_thread(void)
 	self.paused--;
 }
 
-static int add_pending_call(void)
-{
-	if (any_thread_runs_pending_calls())
-		return py._PyEval_AddPendingCall(py.PyInterpreterState_Main(), serve_request, NULL,
-						 0);
-	return py.Py_AddPendingCall(serve_request, NULL);
-}
-
 /* A program with a single thread never gets a second. */
 static bool main_thread_is_blocked(void)
 {
@@ -116,7 +113,8 @@ void agent_attend(bool may_start_thread)
 		return;
 	if (!walks->scheduled_ns) {
 		walks->scheduled_ns = coarse_now_ns();
-		if (add_pending_call())
+		if (py._PyEval_AddPendingCall(py.PyInterpreterState_Main(), serve_in_pending_call,
+					      NULL, 0))
 			walks->scheduled_ns = 0;
 	} else if (may_start_thread && main_thread_is_blocked()) {
 		start_thread();

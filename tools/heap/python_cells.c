@@ -63,7 +63,8 @@ static void rename_frame(struct heap_frame *frame)
 static int rename_frames(void *unused __attribute__((unused)))
 {
 	self.paused++;
-	while (tracker.file && tracker.cells.frames_done < tracker.file->header.frames)
+	while (tracker.file && py.Py_IsInitialized() &&
+	       tracker.cells.frames_done < tracker.file->header.frames)
 		rename_frame(&tracker.file->frames[tracker.cells.frames_done++]);
 	self.paused--;
 	return 0;

@@ -22,7 +22,8 @@ kept, searches = [], 0
 def grow():
     global searches
     kept.append(bytes(256 << 10))  # the culprit
-    sleep(0.005)
+    sleep(len(kept) / 5000)
+    assert len(kept) < 1000, "no search came"
     if not stem:
         return len(kept) < 30
     if access(publication, os.F_OK):
@@ -192,3 +193,18 @@ def test_a_subinterpreter_runs_beside_the_searches(tmp_path, python):
         interpreters.destroy(other)
         """
     assert watched_output(tmp_path, python, program) == "0"
+
+
+def test_searches_beside_a_blocked_main_thread_leave_room_for_pending_calls(tmp_path, python):
+    program = """
+        import threading
+        nothing = ctypes.cast(ctypes.pythonapi.PyErr_Occurred, ctypes.c_void_p)
+        def work():
+            global searches
+            searches = -2
+            while grow(): pass
+            print(sum(not ctypes.pythonapi.Py_AddPendingCall(nothing, None) for _ in range(30)))
+        thread = threading.Thread(target=work)
+        thread.start(); thread.join()
+        """
+    assert watched_output(tmp_path, python, program) == "30\n"

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "targets.h"
 
-#include <stdlib.h>
-
 /* The collector's and the interpreter's headers lie before an object, in its block. */
 #define HEADER_STEP 16
 #define MOST_HEADER_BYTES 48
@@ -40,11 +38,22 @@ static bool add(struct targets *targets, const struct site_block *block)
 	return true;
 }
 
-static int lowest_first(const void *first, const void *second)
+/* Shell's sort. The buffer that qsort() frees would raise malloc()'s threshold for mappings. */
+static void sort_by_address(struct target *blocks, size_t count)
 {
-	const struct target *a = first, *b = second;
+	for (size_t gap = count / 3 + 1;; gap = gap / 3 + 1) {
+		for (size_t i = gap; i < count; i++) {
+			struct target moved = blocks[i];
+			size_t place = i;
 
-	return (a->start > b->start) - (a->start < b->start);
+			for (; place >= gap && blocks[place - gap].start > moved.start;
+			     place -= gap)
+				blocks[place] = blocks[place - gap];
+			blocks[place] = moved;
+		}
+		if (gap == 1)
+			return;
+	}
 }
 
 bool targets_set(struct targets *targets, const struct site_block *blocks, size_t count)
@@ -52,8 +61,7 @@ bool targets_set(struct targets *targets, const struct site_block *blocks, size_
 	for (size_t i = 0; i < count; i++)
 		if (!add(targets, &blocks[i]))
 			return false;
-	if (count)
-		qsort(targets->blocks.items, count, sizeof(struct target), lowest_first);
+	sort_by_address(targets->blocks.items, count);
 	return true;
 }
 
