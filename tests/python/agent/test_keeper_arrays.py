@@ -48,3 +48,20 @@ def test_finds_arrays_and_tensors_by_their_data(tmp_path):
     assert found.pop("few_objects") == "job.kept: ndarray, 40"
     assert found.pop("many_objects") == "job.kept: ndarray, 400"
     assert found == dict.fromkeys(found, "job.kept: list, 40")
+
+
+def test_finds_tensors_where_a_container_refuses_process_vm_readv(tmp_path):
+    program = """
+        import errno, platform, struct, torch
+        kept = [torch.ones(1000) for _ in range(40)]
+        for tensor in kept: new(address=tensor.data_ptr(), size=4000)
+        call = {"x86_64": 310, "aarch64": 270}[platform.machine()]
+        LOAD, EQUALS, RETURN, REFUSE, ALLOW = 0x20, 0x15, 0x06, 0x50000 | errno.EPERM, 0x7FFF0000
+        rules = (LOAD, 0, 0, 0), (EQUALS, 0, 1, call), (RETURN, 0, 0, REFUSE), (RETURN, 0, 0, ALLOW)
+        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *rule) for rule in rules))
+        libc, NO_NEW_PRIVILEGES, SECCOMP, FILTER = ctypes.CDLL(None), 38, 22, 2
+        libc.prctl(NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+        libc.prctl(SECCOMP, FILTER, struct.pack("HP", len(rules), ctypes.addressof(code)), 0, 0)
+        show([libc.process_vm_readv(0, 0, 0, 0, 0, 0), keeper()["path"]])
+        """
+    assert run(tmp_path, program) == [-1, "job.kept"]

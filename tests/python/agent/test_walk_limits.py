@@ -96,11 +96,11 @@ def test_stops_when_time_is_up(tmp_path):
 
 def test_memory_does_not_grow_with_the_graph(tmp_path):
     program = """
-        import resource
-        def peak(): return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        def peak(): return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
         shared = [[] for _ in range(1_500_000)]
         again = shared[:]
         new(address=4096)
+        with open("/proc/self/clear_refs", "w") as file: file.write("5")  # Resets the peak.
         before = peak()
         keeper()
         show(peak() - before)

@@ -2,12 +2,10 @@
 """Runs a program that chooses the blocks of a site itself, and has the sampler search for them."""
 
 import json
-import os
-import subprocess
 import sys
 import textwrap
 
-from running import CHECKOUT
+import running
 
 # new(x) samples x, by its address alone; keeper() searches, with time enough for any machine.
 PRELUDE = """
@@ -34,16 +32,8 @@ def show(value):
 
 def run(directory, program, python=sys.executable):
     """Returns what the program gave to show()."""
-    path, files = directory / "job.py", directory / "run"
-    path.write_text(PRELUDE + textwrap.dedent(program))
-    files.mkdir(mode=0o700)
-    environment = os.environ | {
-        "LD_PRELOAD": str(CHECKOUT / "build/lib/objarena/libobjarena-heap.so"),
-        "OBJARENA_HEAP_RUN": str(files),
-    }
-    done = subprocess.run(
-        [python, path], env=environment, capture_output=True, text=True, timeout=300
-    )
+    path = running.write(directory, PRELUDE + textwrap.dedent(program))
+    done, _ = running.run(path, python=python)
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout)
 
