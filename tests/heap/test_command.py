@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""`arenactl run` as a wrapper: output, status, signals, job control, and what it cannot track."""
+"""`arenactl run` as a wrapper: output, status, and what it cannot track."""
 
 import os
 import pathlib
@@ -26,7 +26,6 @@ from tracking import (
     started,
 )
 
-SIGNALS = [PYTHON, "-I", "-S", JOBS / "signals.py"]
 NOBODY = 65534
 
 
@@ -63,136 +62,9 @@ def test_an_unusable_directory_is_refused_with_its_remedy():
     assert "OBJARENA_RUN_DIR" in result.stderr
 
 
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL", "SIGSEGV", "SIGPIPE"])
-def test_death_by_a_signal_is_passed_up(name):
-    result = run("sh", "-c", f"ulimit -c 0; kill -{name[3:]} $$")
-    assert result.returncode == -signal.Signals[name]
-
-
-def test_ignored_and_blocked_signals_are_inherited():
-    def prepare():
-        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR2})
-
-    command = ["grep", "^Sig[BI]", "/proc/self/status"]
-    alone = subprocess.check_output(command, text=True, preexec_fn=prepare)
-    assert run(*command, preexec_fn=prepare).stdout == alone
-
-
-def test_each_signal_arrives_once_whether_sent_to_arenactl_or_its_group():
-    with started(*SIGNALS, process_group=0) as job:
-        for send in os.kill, os.killpg, os.kill, os.killpg:
-            # Real-time signals queue up, so a second copy could not go unseen.
-            send(job.pid, signal.SIGRTMIN)
-            assert job.stdout.readline() == "SIGRTMIN\n"
-        for number in signal.SIGUSR1, signal.SIGHUP:
-            job.send_signal(number)
-            assert job.stdout.readline() == f"{number.name}\n"
-        job.terminate()
-        assert job.communicate()[0] == ""
-    assert job.returncode == 0
-
-
-def test_ctrl_c_at_a_terminal_arrives_once():
-    pid, terminal = pty.fork()
-    if not pid:
-        os.execv(ARENACTL, [ARENACTL, "run", "--output", "/dev/null", *SIGNALS])
-    with open(terminal, "r+b", buffering=0) as screen:
-        screen.readline()
-        screen.write(b"\x03")
-        assert b"SIGINT" in screen.readline()
-        os.kill(pid, signal.SIGUSR1)
-        assert b"SIGUSR1" in screen.readline()
-        os.kill(pid, signal.SIGTERM)
-        assert os.waitpid(pid, 0)[1] == 0
-
-
-def state_of(pid):
-    try:
-        return pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
-    except (FileNotFoundError, ProcessLookupError):
-        return "Z"
-
-
-@pytest.mark.parametrize("send", [os.kill, os.killpg])
-def test_the_job_stops_and_continues(send):
-    with started(*SIGNALS, process_group=0) as job:
-        send(job.pid, signal.SIGTSTP)
-        assert os.WSTOPSIG(os.waitpid(job.pid, os.WUNTRACED)[1]) == signal.SIGTSTP
-        assert state_of(int(job.greeting)) == "T"
-        send(job.pid, signal.SIGCONT)
-        job.terminate()
-    assert job.returncode == 0
-
-
-def test_the_command_can_be_stopped_and_continued_by_its_own_pid():
-    with started(*SIGNALS) as job:
-        os.kill(int(job.greeting), signal.SIGSTOP)
-        eventually(lambda: state_of(int(job.greeting)) == "T")
-        os.kill(int(job.greeting), signal.SIGCONT)
-        job.terminate()
-    assert job.returncode == 0
-
-
-def children_of(pid):
-    return [
-        int(word) for word in pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    ]
-
-
-def helpers_of(job):
-    """The witness of signals, and the watcher."""
-    eventually(lambda: len(children_of(job.pid)) == 3)
-    return children_of(job.pid)[1:]
-
-
-def read_what_is_left(runs):
-    eventually(lambda: subprocess.run([ARENACTL, "stat"]) and not list(runs.iterdir()))
-
-
-def test_killing_arenactl_kills_the_command(runs):
-    with started(*SIGNALS) as job:
-        helpers_of(job)
-        job.kill()
-        job.wait()
-    eventually(lambda: state_of(int(job.greeting)) == "Z")
-    read_what_is_left(runs)
-
-
-def test_the_command_survives_arenactls_helpers(runs):
-    with started(*SIGNALS) as job:
-        for helper in helpers_of(job):
-            os.kill(helper, signal.SIGKILL)
-        job.send_signal(signal.SIGUSR1)
-        assert job.stdout.readline() == "SIGUSR1\n"
-        job.terminate()
-        assert "there is no report" in job.communicate()[1]
-    assert job.returncode == 0
-    read_what_is_left(runs)
-
-
-def test_the_witness_cannot_be_taken_for_arenactl_by_name():
-    with started(*SIGNALS) as job:
-        command_line = pathlib.Path(f"/proc/{helpers_of(job)[0]}/cmdline")
-        eventually(lambda: command_line.read_text().strip("\0") == "signal-witness")
-        job.terminate()
-
-
 def test_closing_the_output_ends_it():
     with started("sh", "-c", "echo ready; exec >&-; read line") as job:
         assert job.stdout.read() == ""
-
-
-def test_a_command_that_starts_its_own_group_keeps_the_terminal():
-    pid, terminal = pty.fork()
-    if not pid:
-        command = ["timeout", "100", "sh", "-c", "read line; echo got $line"]
-        os.execv(ARENACTL, [ARENACTL, "run", "--output", "/dev/null", *command])
-    with open(terminal, "r+b", buffering=0) as screen:
-        screen.write(b"it\n")
-        assert [screen.readline(), screen.readline()] == [b"it\r\n", b"got it\r\n"]
-        assert os.waitpid(pid, 0)[1] == 0
 
 
 def test_a_descendant_can_opt_out():

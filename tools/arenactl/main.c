@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/title.h"
 #include "command.h"
 #include "print/text.h"
 
@@ -85,6 +86,7 @@ int main(int argc, char **argv)
 		setlocale(LC_CTYPE, "");
 
 	guard_outputs();
+	title_prepare(argc, argv);
 	status = dispatch(argc, argv);
 	if (fflush(stdout) || ferror(stdout))
 		status = fail("cannot write the output: %s", strerror(errno));

@@ -11,6 +11,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "number.h"
+
 /* As the kernel has them. */
 #define MOST_INTERPRETERS 5
 #define SCRIPT_HEAD_BYTES 256
@@ -55,17 +57,6 @@ bool program_search(struct program *program, const char *name)
 		search += length;
 	} while (*search++);
 	return false;
-}
-
-static char *append_number(char *end, unsigned int number)
-{
-	unsigned int unit = 1;
-
-	while (number / unit >= 10)
-		unit *= 10;
-	for (; unit; unit /= 10)
-		*end++ = (char)('0' + number / unit % 10);
-	return end;
 }
 
 bool program_locate(struct program *program, int directory, const char *name)

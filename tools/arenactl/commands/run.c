@@ -44,7 +44,7 @@ static int supervise(struct watched_job *job, const char *library)
 	}
 	job->command = child.pid;
 	watcher_start(job);
-	child_wait(&child);
+	child_wait(&child, job->watcher);
 	status = watcher_finish(job, child.status);
 	return child.status ?: W_EXITCODE(status, 0);
 }

@@ -10,12 +10,13 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/title.h"
 
 #define TERMINAL_CHECK_NS (100 * NS_PER_MS)
+#define IDLE_NS (3600 * NS_PER_SECOND)
 
 /* What the command inherits, and arenactl has had to change for itself. */
 struct inheritance {
@@ -33,7 +34,7 @@ __attribute__((noreturn)) static void become(char *const *argv, char *const *var
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != inherited->parent)
 		raise(SIGKILL);
-	/* Until there is a witness, a signal for the group would arrive twice. */
+	/* Until the witnesses are ready, a signal for the group would arrive twice. */
 	(void)!read(report, &err, sizeof(err));
 	for (; *variables; variables++)
 		putenv(*variables);
@@ -68,13 +69,6 @@ static void drop_inherited_descriptors(void)
 		close(null);
 }
 
-static char *end_of_words(char *const *words)
-{
-	while (words[1])
-		words++;
-	return *words + strlen(*words);
-}
-
 /* In a pipeline the terminal is also the other commands'. */
 static int terminal_to_give(void)
 {
@@ -94,30 +88,28 @@ int child_start(struct child *child, char *const *argv, char *const *variables)
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inherited.on_child);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report))
 		return errno;
-	*child = (struct child){ .pid = fork() };
+	/* A search for the command's words, as by `pkill -f`, is to find the command alone. */
+	title_set("arenactl run");
+	*child = (struct child){ 0 };
+	relay_start(&child->relay);
+	child->pid = fork();
 	if (!child->pid)
 		become(argv, variables, &inherited, report[1]);
 	if (child->pid < 0)
 		err = errno;
 	close(report[1]);
-	child->witness.arguments_end = end_of_words(argv);
-	witness_start(&child->witness);
+	relay_aim(&child->relay, child->pid);
 	shutdown(report[0], SHUT_WR);
 	if (!err && read(report[0], &err, sizeof(err)) > 0)
 		waitpid(child->pid, NULL, 0);
 	close(report[0]);
 	if (err) {
-		witness_stop(&child->witness);
+		relay_stop(&child->relay);
 		return err;
 	}
 	child->terminal = terminal_to_give();
 	drop_inherited_descriptors();
 	return 0;
-}
-
-static bool is_job_control(int signal)
-{
-	return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
 }
 
 /* Takes the signal's default action. */
@@ -133,27 +125,6 @@ static void suffer(int number)
 	sigprocmask(SIG_BLOCK, &only, NULL);
 }
 
-static void pass_on(struct child *child, const siginfo_t *info)
-{
-	int number = info->si_signo;
-	bool to_group = witness_saw(&child->witness, info);
-
-	if (is_job_control(number) || number == SIGCONT)
-		child->stop_signal = number == SIGCONT ? 0 : number;
-	if (to_group && getpgid(child->pid) == getpgrp())
-		return;
-	if (info->si_code <= 0 && info->si_pid == getpid())
-		return;
-	if (info->si_code <= 0 && info->si_pid == child->pid && !to_group)
-		kill(getppid(), number);
-	else if (to_group && getpgid(child->pid) == child->pid)
-		killpg(child->pid, number);
-	else if (info->si_code == SI_QUEUE)
-		sigqueue(child->pid, number, info->si_value);
-	else
-		kill(child->pid, number);
-}
-
 static bool has_terminal(const struct child *child, pid_t group)
 {
 	return child->terminal >= 0 && tcgetpgrp(child->terminal) == group;
@@ -165,20 +136,22 @@ static bool has_terminal(const struct child *child, pid_t group)
  */
 static void give_terminal(const struct child *child)
 {
-	if (has_terminal(child, getpgrp()) && !child->stop_signal &&
+	if (has_terminal(child, getpgrp()) && !child->relay.stop_signal &&
 	    getpgid(child->pid) == child->pid && !tcsetpgrp(child->terminal, child->pid))
 		killpg(child->pid, SIGCONT);
 }
 
-static bool has_ended(struct child *child)
+static bool has_ended(struct child *child, pid_t helper)
 {
 	int status;
 
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
 		bool ended = WIFEXITED(status) || WIFSIGNALED(status);
 
-		if (pid == child->witness.pid && ended)
-			witness_forget(&child->witness);
+		if (ended)
+			relay_note_end(&child->relay, pid);
+		if (pid == helper && WIFSTOPPED(status))
+			kill(pid, SIGCONT);
 		if (pid != child->pid)
 			continue;
 		child->status = status;
@@ -186,7 +159,7 @@ static bool has_ended(struct child *child)
 		if ((ended || (child->stopped && WSTOPSIG(status) == SIGTSTP)) &&
 		    has_terminal(child, pid)) {
 			tcsetpgrp(child->terminal, getpgrp());
-			child->stop_signal = SIGTSTP;
+			child->relay.stop_signal = SIGTSTP;
 		}
 		if (ended)
 			return true;
@@ -197,33 +170,24 @@ static bool has_ended(struct child *child)
 /* Whoever stops the command alone, by its pid, will continue it alone: then arenactl runs on. */
 static void follow_stop(struct child *child)
 {
-	int number = child->stop_signal;
+	int number = child->relay.stop_signal;
 	sigset_t pending;
 
 	sigpending(&pending);
 	if (!child->stopped || !number || sigismember(&pending, SIGCONT))
 		return;
-	child->stop_signal = 0;
+	child->relay.stop_signal = 0;
 	suffer(number);
 }
 
-void child_wait(struct child *child)
+void child_wait(struct child *child, pid_t helper)
 {
-	const struct timespec pause = { .tv_nsec = TERMINAL_CHECK_NS };
-	siginfo_t info;
-	sigset_t all;
-
-	sigfillset(&all);
-	while (!has_ended(child)) {
-		int number;
-
+	while (!has_ended(child, helper)) {
 		follow_stop(child);
 		give_terminal(child);
-		number = sigtimedwait(&all, &info, child->terminal >= 0 ? &pause : NULL);
-		if (number > 0 && number != SIGCHLD)
-			pass_on(child, &info);
+		relay_step(&child->relay, child->terminal >= 0 ? TERMINAL_CHECK_NS : IDLE_NS);
 	}
-	witness_stop(&child->witness);
+	relay_stop(&child->relay);
 }
 
 void exit_as(int status)

@@ -7,26 +7,28 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "run/witness.h"
+#include "run/relay.h"
 
 struct child {
 	pid_t pid;
 	int status; /* as from waitpid(), once it has ended */
 	bool stopped;
-	int stop_signal; /* one that was sent to the job, which stops once the command does; or 0 */
 	int terminal; /* that the command may be given, or -1 */
-	struct witness witness;
+	struct relay relay;
 };
 
 /*
  * From now on arenactl blocks all signals, and child_wait() passes them on. The command gets
  * @variables, "NAME=VALUE" each, added to its environment, and all inherited descriptors but stderr
- * to itself. @argv is the end of main()'s. Returns 0, or why it could not start.
+ * to itself. Returns 0, or why it could not start.
  */
 int child_start(struct child *child, char *const *argv, char *const *variables);
 
-/* Until the command has ended. It also reaps any other child, as the first process must. */
-void child_wait(struct child *child);
+/*
+ * Until the command has ended. It also reaps any other child, as the first process must, and
+ * continues @helper if that was stopped with the job and then left behind.
+ */
+void child_wait(struct child *child, pid_t helper);
 
 /* Ends arenactl as the command ended: with its status, or by its signal. */
 __attribute__((noreturn)) void exit_as(int status);

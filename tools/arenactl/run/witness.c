@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "run/witness.h"
 
-#include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -12,82 +13,92 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/kernel_file.h"
+#include "base/title.h"
 
+/* By arenactl's name it would also be sent what is meant for arenactl alone. */
 #define NAME "signal-witness"
-#define PATIENCE_MS 2000
 
-/* A signal that arenactl has not asked about for so long was sent to the witness alone. */
-#define MEMORY_NS (2 * NS_PER_SECOND)
+#define STOP_CHECK_MS 200
+#define ANSWER_CHECK_MS 50
+#define PATIENCE_MS 10000
 
-struct sighting {
-	uint64_t time_ns;
-	unsigned int count;
-	pid_t sender;
-};
+/* In a new pid namespace, /proc may still be that of the old one. */
+static bool proc_is_ours(void)
+{
+	char self[16] = "";
 
-struct question {
-	int number;
-	pid_t sender;
-};
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
 
-static void take_signals(int signals, struct sighting *sightings)
+char process_state(pid_t pid)
+{
+	struct pool pool = { 0 };
+	char path[32], state = '?';
+	const char *text;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	text = proc_is_ours() ? read_kernel_file(&pool, path) : NULL;
+	text = text ? strrchr(text, ')') : NULL;
+	if (text && text[1])
+		state = text[2];
+	pool_free(&pool);
+	return state;
+}
+
+static void tell(int socket, int number, pid_t sender)
+{
+	struct sighting sighting = { number, sender, monotonic_ns() };
+
+	send(socket, &sighting, sizeof(sighting), MSG_NOSIGNAL);
+}
+
+static void tell_of_signals(int socket, int signals)
 {
 	struct signalfd_siginfo info;
 
-	while (read(signals, &info, sizeof(info)) == sizeof(info)) {
-		struct sighting *sighting = &sightings[info.ssi_signo % NSIG];
-		uint64_t now_ns = monotonic_ns();
-
-		if (now_ns - sighting->time_ns > MEMORY_NS ||
-		    sighting->sender != (pid_t)info.ssi_pid)
-			sighting->count = 0;
-		*sighting = (struct sighting){ now_ns, sighting->count + 1, (pid_t)info.ssi_pid };
-	}
+	while (read(signals, &info, sizeof(info)) == sizeof(info))
+		if ((pid_t)info.ssi_pid != getppid())
+			tell(socket, (int)info.ssi_signo, (pid_t)info.ssi_pid);
 }
 
-static bool answer(int socket, int signals, struct sighting *sightings)
+/* Only a parent is told of a stop, so this has to look. */
+static void pass_stop_on(int socket, pid_t command)
 {
-	struct question question;
-	struct sighting *sighting;
-	bool seen;
+	static bool was_stopped;
+	bool stopped = process_state(getppid()) == 'T';
 
-	if (read(socket, &question, sizeof(question)) != sizeof(question))
-		return false;
-	take_signals(signals, sightings);
-	sighting = &sightings[question.number];
-	seen = sighting->count && sighting->sender == question.sender &&
-	       monotonic_ns() - sighting->time_ns <= MEMORY_NS;
-	sighting->count -= seen;
-	return send(socket, &seen, sizeof(seen), MSG_NOSIGNAL) > 0;
+	if (stopped && !was_stopped && process_state(command) != 'T' && !kill(command, SIGSTOP))
+		tell(socket, SIGSTOP, 0);
+	was_stopped = stopped;
 }
 
-/* By arenactl's name it would also be sent what is meant for arenactl alone. */
-static void change_name(char *arguments_end)
+__attribute__((noreturn)) static void testify(bool outside, int socket)
 {
-	size_t size = arguments_end - program_invocation_name;
-
-	prctl(PR_SET_NAME, NAME);
-	memset(program_invocation_name, 0, size);
-	snprintf(program_invocation_name, size, "%s", NAME);
-}
-
-__attribute__((noreturn)) static void testify(const struct witness *witness, int socket)
-{
-	struct sighting sightings[NSIG] = { 0 };
 	struct pollfd watched[2] = { { .events = POLLIN }, { .events = POLLIN } };
+	pid_t command = 0;
 	sigset_t all;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	change_name(witness->arguments_end);
-	watched[0].fd = dup2(socket, 0);
+	prctl(PR_SET_NAME, NAME);
+	title_set(NAME);
+	if (outside)
+		setpgid(0, 0);
+	socket = watched[0].fd = dup2(socket, 0);
 	closefrom(1);
 	sigfillset(&all);
 	watched[1].fd = signalfd(-1, &all, SFD_NONBLOCK);
-	do {
-		poll(watched, 2, -1);
-		take_signals(watched[1].fd, sightings);
-	} while (!watched[0].revents || answer(watched[0].fd, watched[1].fd, sightings));
-	_exit(0);
+	for (;;) {
+		poll(watched, 2, outside ? STOP_CHECK_MS : -1);
+		if (watched[0].revents && read(socket, &command, sizeof(command)) <= 0)
+			_exit(0);
+		tell_of_signals(socket, watched[1].fd);
+		if (outside && command > 0)
+			pass_stop_on(socket, command);
+		if (watched[0].revents)
+			tell(socket, 0, 0);
+	}
 }
 
 /* The kernel signals a group's youngest process first, so the witness has it before arenactl. */
@@ -100,17 +111,11 @@ void witness_start(struct witness *witness)
 		return;
 	witness->pid = fork();
 	if (!witness->pid)
-		testify(witness, sockets[1]);
+		testify(witness->outside, sockets[1]);
 	witness->socket = sockets[0];
 	close(sockets[1]);
 	if (witness->pid < 0)
 		close(sockets[0]);
-}
-
-void witness_forget(struct witness *witness)
-{
-	close(witness->socket);
-	witness->pid = 0;
 }
 
 void witness_stop(struct witness *witness)
@@ -119,21 +124,36 @@ void witness_stop(struct witness *witness)
 		return;
 	kill(witness->pid, SIGKILL);
 	waitpid(witness->pid, NULL, 0);
-	witness_forget(witness);
+	close(witness->socket);
+	witness->pid = 0;
 }
 
-bool witness_saw(struct witness *witness, const siginfo_t *signal)
+void witness_replace(struct witness *witness)
 {
-	struct question question = { signal->si_signo, signal->si_code <= 0 ? signal->si_pid : 0 };
-	struct pollfd reply = { .fd = witness->socket, .events = POLLIN };
-	bool seen;
+	close(witness->socket);
+	witness_start(witness);
+}
 
-	if (witness->pid > 0 &&
-	    send(witness->socket, &question, sizeof(question), MSG_NOSIGNAL) > 0 &&
-	    poll(&reply, 1, PATIENCE_MS) > 0 && read(witness->socket, &seen, sizeof(seen)) > 0)
-		return seen;
+void witness_ask(struct witness *witness, pid_t command)
+{
+	if (witness->pid > 0)
+		send(witness->socket, &command, sizeof(command), MSG_NOSIGNAL);
+}
 
-	/* It was killed, or stopped with the group and then left behind. */
+bool witness_answer(struct witness *witness, struct sighting *sighting)
+{
+	struct pollfd answer = { .fd = witness->socket, .events = POLLIN };
+
+	if (witness->pid <= 0)
+		return false;
+	for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += ANSWER_CHECK_MS) {
+		if (poll(&answer, 1, ANSWER_CHECK_MS) > 0)
+			return read(witness->socket, sighting, sizeof(*sighting)) > 0 &&
+			       sighting->number;
+		/* It was stopped with the group, and then left behind. */
+		if (process_state(witness->pid) == 'T')
+			kill(witness->pid, SIGCONT);
+	}
 	witness_stop(witness);
 	witness_start(witness);
 	return false;
