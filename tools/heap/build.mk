@@ -16,7 +16,8 @@ $(call objects,$(HEAP_SOURCES) tools/heap/new/new.c): private LOCAL_CFLAGS += -f
 
 # An unwinder of its own shares no lock with the program's, and needs no library loaded.
 $(HEAP_LIBRARY): private LOCAL_LDFLAGS += -shared -static-libgcc -Wl,--exclude-libs,ALL \
-	-Wl,-Bsymbolic-functions -Wl,-z,defs -Wl,-z,now -Wl,-z,nodelete
+	-Wl,-Bsymbolic-functions -Wl,-z,defs -Wl,-z,now -Wl,-z,nodelete \
+	-Wl,--wrap=_Unwind_Find_FDE
 $(HEAP_LIBRARY): $(call objects,$(HEAP_SOURCES))
 	$(LINK)
 

@@ -46,4 +46,10 @@ void copy_str(char *out, size_t size, const void *str);
 
 uint32_t line_of(const void *code, const void *instruction);
 
+/*
+ * The same, in a time that does not grow with the code's length. It needs the tracker's lock.
+ * @identity tells @code from others that have had its address.
+ */
+uint32_t indexed_line_of(const void *code, const void *instruction, uint64_t identity);
+
 #endif

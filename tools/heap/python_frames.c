@@ -8,6 +8,7 @@
 #include "intern.h"
 #include "python.h"
 #include "python_code.h"
+#include "side_stack.h"
 
 #define MOST_FRAMES 512
 #define FILE_SIZE 1024
@@ -81,16 +82,19 @@ static uint64_t end_of_name(const void *str)
 	return words[0] + words[1] * HASH_MULTIPLIER;
 }
 
+static uint64_t names_of(const void *code)
+{
+	return end_of_name(AT(void *, code, CODE_FILE)) +
+	       AT(uintptr_t, code, CODE_QUALIFIED_NAME) * HASH_MULTIPLIER +
+	       AT(uintptr_t, code, CODE_LINE_TABLE);
+}
+
 static uint64_t hash_of_call(const void *code, const void *instruction)
 {
-	const void *table = AT(void *, code, CODE_LINE_TABLE);
 	uint64_t place = (uintptr_t)instruction +
 			 ((uint64_t)AT(int, code, layout->code_first_line) << 48);
-	uint64_t names = end_of_name(AT(void *, code, CODE_FILE)) +
-			 AT(uintptr_t, code, CODE_QUALIFIED_NAME) * HASH_MULTIPLIER +
-			 (uintptr_t)table;
 
-	return hash_add(hash_add(0, place), names);
+	return hash_add(hash_add(0, place), names_of(code));
 }
 
 static size_t gather_calls(uint64_t *hash)
@@ -129,7 +133,8 @@ static uint32_t intern_call(const struct call *call)
 	cells_note_file(file, sizeof(file));
 	frame.file = intern_text(file);
 	frame.function = intern_text(function);
-	frame.position = line_of(call->code, call->instruction);
+	frame.position = indexed_line_of(call->code, call->instruction,
+					 hash_of_call(call->code, call->code));
 	return remember_seen(call->hash, intern_frame(&frame));
 }
 
@@ -149,10 +154,16 @@ static size_t find_site(size_t count)
 	return 0;
 }
 
-static uint32_t intern_calls(size_t count)
+struct interning {
+	size_t count; /* of calls */
+	uint32_t stack; /* the result */
+};
+
+static void intern_calls(void *argument)
 {
+	struct interning *interning = argument;
+	size_t site, count = interning->count;
 	struct heap_trace trace = { 0 };
-	size_t site;
 
 	for (size_t i = 0; i < count; i++) {
 		frame_ids[i] = intern_call(&calls[i]);
@@ -166,7 +177,7 @@ static uint32_t intern_calls(size_t count)
 		else if (i >= site && trace.depth < HEAP_DEPTH)
 			trace.frames[trace.depth++] = frame_ids[i];
 	}
-	return intern_stack(&trace);
+	interning->stack = intern_stack(&trace);
 }
 
 bool python_stack(uint32_t *stack)
@@ -176,6 +187,12 @@ bool python_stack(uint32_t *stack)
 
 	if (!count)
 		return false;
-	*stack = index_find(&tracker.seen, hash) ?: remember_seen(hash, intern_calls(count));
+	*stack = index_find(&tracker.seen, hash);
+	if (!*stack) {
+		struct interning interning = { .count = count };
+
+		on_side_stack(intern_calls, &interning);
+		*stack = remember_seen(hash, interning.stack);
+	}
 	return true;
 }

@@ -10,37 +10,70 @@
 
 #include "intern.h"
 #include "python.h"
+#include "side_stack.h"
 #include "thread.h"
 
 struct native_stack {
-	uintptr_t own_start, own_end;
 	uint32_t depth;
 	uintptr_t calls[HEAP_DEPTH];
 };
 
-static _Unwind_Reason_Code add_call(struct _Unwind_Context *context, void *argument)
+struct unwinding {
+	struct native_stack *stack;
+	uintptr_t own_start, own_end;
+	void *way_out[5]; /* for __builtin_longjmp() */
+};
+
+static __thread struct unwinding *unwinding;
+
+static void add_address(uintptr_t address)
 {
-	struct native_stack *stack = argument;
+	if (address && (address < unwinding->own_start || address >= unwinding->own_end))
+		unwinding->stack->calls[unwinding->stack->depth++] = address;
+}
+
+static _Unwind_Reason_Code add_call(struct _Unwind_Context *context,
+				    void *unused __attribute__((unused)))
+{
 	int interrupted = 0;
 	uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
 
 	/* A return address may belong to the line after the call. */
-	if (address && (address < stack->own_start || address >= stack->own_end))
-		stack->calls[stack->depth++] = address - !interrupted;
-	return stack->depth < HEAP_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
+	if (address)
+		add_address(address - !interrupted);
+	return unwinding->stack->depth < HEAP_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static void unwind(struct native_stack *stack)
+/*
+ * The linker puts this in the way of the unwinder's look-ups. Where an address has no entry, the
+ * unwinder would read the code there, and a coroutine's outermost frame may return to anywhere.
+ */
+const void *__real__Unwind_Find_FDE(void *address, void *bases);
+const void *__wrap__Unwind_Find_FDE(void *address, void *bases);
+const void *__wrap__Unwind_Find_FDE(void *address, void *bases)
 {
+	const void *entry = __real__Unwind_Find_FDE(address, bases);
+
+	if (entry || !unwinding)
+		return entry;
+	add_address((uintptr_t)address);
+	__builtin_longjmp(unwinding->way_out, 1);
+}
+
+static void unwind(void *stack)
+{
+	struct unwinding state = { .stack = stack };
 	struct dl_find_object own;
 
-	stack->depth = 0;
 	if (_dl_find_object(add_call, &own))
 		return;
-	stack->own_start = (uintptr_t)own.dlfo_map_start;
-	stack->own_end = (uintptr_t)own.dlfo_map_end;
+	state.own_start = (uintptr_t)own.dlfo_map_start;
+	state.own_end = (uintptr_t)own.dlfo_map_end;
 	self.paused++;
-	_Unwind_Backtrace(add_call, stack);
+	unwinding = &state;
+	if (!__builtin_setjmp(state.way_out))
+		_Unwind_Backtrace(add_call, NULL);
+	unwinding = NULL;
 	self.paused--;
 }
 
@@ -108,7 +141,8 @@ bool enter_with_stack(uint32_t *stack)
 
 	/* Unwinding is slow enough to hold other threads up. */
 	tracker_leave();
-	unwind(&native);
+	native.depth = 0;
+	on_side_stack(unwind, &native);
 	if (!tracker_enter())
 		return false;
 	*stack = intern_native(&native);

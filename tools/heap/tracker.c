@@ -17,6 +17,7 @@
 #include "handover.h"
 #include "mappings.h"
 #include "python.h"
+#include "side_stack.h"
 #include "thread.h"
 
 enum lock_state {
@@ -96,7 +97,7 @@ static void begin_header(struct heap_header *header)
 	describe_process(header);
 }
 
-static void open_file(void)
+static void open_file(void *unused __attribute__((unused)))
 {
 	if (!tracker_run())
 		return;
@@ -131,7 +132,8 @@ bool tracker_enter(void)
 	self.locking = true;
 	lock();
 	if (!tracker.opened) {
-		open_file();
+		if (!on_side_stack(open_file, NULL))
+			open_file(NULL);
 		tracker.opened = true;
 	}
 	if (tracker.file && !tracker.finished)
