@@ -135,6 +135,19 @@ def test_what_was_freed_just_before_the_exit_is_reported():
     assert final_sites(ALLOCATE_SOURCE, ALLOCATE, "teardown").bytes("torn down") == 30 * MiB
 
 
+def test_what_was_freed_at_the_exit_is_not_said_to_have_been_kept(tmp_path):
+    def has_grown_for_long():
+        sites = recorded_sites(tmp_path / "recording")
+        return sum(site["verdict"] == "leak" and site["span_seconds"] > 4 for site in sites) == 3
+
+    options = ["--json", "--record", tmp_path / "recording"]
+    with started(ALLOCATE, "tidy", options=options) as job:
+        eventually(has_grown_for_long)
+        sites = Sites(job.communicate()[1], ALLOCATE_SOURCE)
+    assert "kept_at_exit" in sites["forgotten"]["grounds"]
+    assert [sites[mark]["verdict"] for mark in ("given back", "mapped for now")] == ["growing"] * 2
+
+
 def test_a_program_with_address_sanitizer_runs_and_is_tracked():
     assert final_sites(ALLOCATE_SOURCE, PROGRAMS / "sanitized", "teardown").find("torn down")
 

@@ -118,7 +118,8 @@ struct heap_mapping {
 	uint64_t start, end;
 	uint64_t birth_ns;
 	uint64_t touched; /* measured at the process's exit; until then it is for readers to do */
-	uint32_t stack, unused;
+	uint32_t stack;
+	uint32_t torn_down; /* set only in a reader's copy */
 };
 
 struct heap_file {

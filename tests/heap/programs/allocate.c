@@ -2,6 +2,7 @@
 /* Holds memory in the way that its argument names. A comment names each line that a test expects. */
 #include <errno.h>
 #include <malloc.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
@@ -183,6 +185,38 @@ static void teardown(void)
 		free(blocks[i]);
 }
 
+/* Grows steadily until its input ends. Then it frees the blocks and mappings of two of its lines. */
+static void tidy(void)
+{
+	struct link {
+		struct link *next;
+		void *mapping;
+	} *newest = NULL, *next;
+	struct timespec start, now;
+
+	puts("ready");
+	fflush(stdout);
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	for (long made = 0; !poll(&(struct pollfd){ .events = POLLIN }, 1, 20);) {
+		clock_gettime(CLOCK_MONOTONIC, &now);
+		for (; made <
+		       (now.tv_sec - start.tv_sec) * 20 + (now.tv_nsec - start.tv_nsec) / 50000000;
+		     made++) {
+			next = newest;
+			newest = malloc(MIB / 8); /* given back */
+			newest->next = next;
+			newest->mapping = MAP(MIB / 8, PROT_READ | PROT_WRITE); /* mapped for now */
+			memset(newest->mapping, 1, MIB / 8);
+			kept = malloc(MIB / 8); /* forgotten */
+		}
+	}
+	for (; newest; newest = next) {
+		next = newest->next;
+		munmap(newest->mapping, MIB / 8);
+		free(newest);
+	}
+}
+
 static void fill(void)
 {
 	for (;; usleep(20000)) {
@@ -207,10 +241,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} ways[] = {
-		{ "large", large },	  { "rhythm", rhythm },		  { "sizes", sizes },
-		{ "threads", threads },	  { "mappings", mappings },	  { "forks", forks },
-		{ "raw_fork", raw_fork }, { "teardown", teardown },	  { "fill", fill },
-		{ "errno", keeps_errno }, { "raw_mapping", raw_mapping },
+		{ "large", large },	  { "rhythm", rhythm },	    { "sizes", sizes },
+		{ "threads", threads },	  { "mappings", mappings }, { "forks", forks },
+		{ "raw_fork", raw_fork }, { "teardown", teardown }, { "fill", fill },
+		{ "tidy", tidy },	  { "errno", keeps_errno }, { "raw_mapping", raw_mapping },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(ways) / sizeof(*ways); i++) {

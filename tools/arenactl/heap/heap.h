@@ -37,6 +37,7 @@ struct heap_site {
 	bool importing; /* most of it was allocated while this line imported a module */
 	uint64_t bytes, blocks; /* live; of anonymous mappings only the pages that were touched */
 	uint64_t peak_bytes;
+	uint64_t torn_down_bytes; /* the part of @bytes that the process freed as it ended */
 	uint64_t allocated_bytes, freed_bytes; /* since the process began */
 
 	/*

@@ -33,7 +33,7 @@ struct known_stack {
 	enum effort effort;
 
 	/* Its mappings, in the reading in progress */
-	uint64_t mapped_bytes, mappings, oldest_mapping_ns;
+	uint64_t mapped_bytes, unmapped_bytes, mappings, oldest_mapping_ns;
 };
 
 static int compare_names(const void *a, const void *b)
@@ -101,7 +101,8 @@ static void add_mappings(struct site_book *book, const struct site_reading *read
 	for (; book->stack_count < count; book->stack_count++)
 		book->stacks[book->stack_count] = (struct known_stack){ 0 };
 	for (struct known_stack *stack = book->stacks; stack < book->stacks + count; stack++)
-		stack->mapped_bytes = stack->mappings = stack->oldest_mapping_ns = 0;
+		stack->mapped_bytes = stack->unmapped_bytes = stack->mappings =
+			stack->oldest_mapping_ns = 0;
 
 	for (uint32_t i = 0; i < mirror->header.mappings; i++) {
 		const struct heap_mapping *mapping = &mirror->mappings[i];
@@ -110,6 +111,8 @@ static void add_mappings(struct site_book *book, const struct site_reading *read
 		if (!mapping->touched)
 			continue;
 		stack->mapped_bytes += mapping->touched;
+		if (mapping->torn_down)
+			stack->unmapped_bytes += mapping->touched;
 		stack->mappings++;
 		stack->oldest_mapping_ns = MAX(stack->oldest_mapping_ns,
 					       age_at(reading, mapping->birth_ns));
@@ -151,6 +154,8 @@ static void add_stack(struct site_book *book, const struct site_reading *reading
 		known->heaviest = id;
 	}
 	add_figures(known->sum, reading, figures, stack);
+	known->sum->torn_down_bytes += stack->unmapped_bytes + figures->bytes -
+				       MIN(figures->bytes, counters->now.bytes);
 	known->peak = MAX(known->peak, counters->peak);
 	known->block_units += figures->blocks + stack->mappings * HEAP_BLOCK_UNIT;
 	known->small_units += figures->small_blocks;

@@ -127,6 +127,7 @@ static void add_heap_site(struct filling *filling, const struct heap_process *pr
 	owner.oldest_ns = site->oldest_ns;
 	owner.longest_life_ns = site->longest_life_ns;
 	owner.freed_old = site->freed_old_bytes;
+	owner.freed_at_exit = site->torn_down_bytes > site->bytes / 2;
 	tally->native = site->native;
 	tally->importing |= site->importing;
 	add_owner(filling->pool, tally, &owner);

@@ -92,7 +92,8 @@ static uint64_t ground_for_no_end(const struct trial *trial, const struct suspec
 		return grounds | GROUND(KILLED_AT_LIMIT);
 	if (grounds)
 		return grounds;
-	if (verdict->tally->native && last->exited && last->bytes >= verdict->bytes)
+	if (verdict->tally->native && last->exited && !last->freed_at_exit &&
+	    last->bytes >= verdict->bytes)
 		return GROUND(KEPT_AT_EXIT);
 	return trial->patience_is_given ? GROUND(PAST_PATIENCE) : 0;
 }

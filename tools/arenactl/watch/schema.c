@@ -39,7 +39,7 @@ static const struct schema limit_schema = SCHEMA(
 static const struct schema party_schema = SCHEMA(
 	NUMBER(1, id), NUMBER(2, pid), TEXT(3, name), TEXT(4, cgroup), NUMBER(5, gone),
 	NUMBER(6, exited), NUMBER(7, count), NUMBER(8, bytes), NUMBER(9, freed_old),
-	TIME(10, longest_life_ns), TIME(11, oldest_ns), TIME(12, age_ns));
+	TIME(10, longest_life_ns), TIME(11, oldest_ns), TIME(12, age_ns), NUMBER(13, freed_at_exit));
 #undef OWNER
 
 #define OWNER struct keeper

@@ -51,6 +51,7 @@ struct party {
 
 	/* As an owner in a heap or in Ray's store */
 	bool exited; /* it is gone, and by its own choice */
+	bool freed_at_exit; /* it gave most of these bytes back as it ended */
 	uint64_t oldest_ns;
 	uint64_t longest_life_ns; /* among the blocks that it has freed */
 	uint64_t freed_old; /* bytes, in blocks that had lived for a second or more */

@@ -112,10 +112,12 @@ static void end_sum(const struct track *track, struct strand *whole)
 
 	for (const struct strand *strand = track->strands; strand; strand = strand->next) {
 		all++;
-		kept += strand->owner.exited && strand->owner.bytes >= strand->crest.bytes;
+		kept += strand->owner.exited && !strand->owner.freed_at_exit &&
+			strand->owner.bytes >= strand->crest.bytes;
 		whole->ended_at_limit |= strand->ended_at_limit;
 	}
 	whole->owner.exited = kept > all / 2;
+	whole->owner.freed_at_exit = false;
 	whole->owner.bytes = whole->series->peak;
 }
 
