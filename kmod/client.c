@@ -79,17 +79,11 @@ static void log_death(struct oa_client *client)
 	oa_event_log(client->holder.arena, &facts);
 }
 
-/* Drops the lock now and then. The caller has a reference to the client. */
-void oa_client_end(struct oa_client *client, bool died)
+static void begin_end(struct oa_client *client, bool died)
 {
 	struct oa_arena *arena = client->holder.arena;
-	struct oa_site *site;
-	unsigned long id;
 	int line;
 
-	lockdep_assert_held(&arena->lock);
-	if (client->holder.gone)
-		return;
 	if (died)
 		log_death(client);
 	if (!RB_EMPTY_NODE(&client->mm_node))
@@ -98,18 +92,53 @@ void oa_client_end(struct oa_client *client, bool died)
 	oa_members_leave_all(client);
 	for (line = 0; line < OA_NR_LINES; line++)
 		oa_wake_all(&arena->room_lines[line]);
+}
 
-	oa_holds_drop_all(&client->holder, OBJARENA_HOLD_CLIENT);
-	oa_holds_drop_all(&client->holder, OBJARENA_HOLD_INHERITED);
-	oa_tickets_drop_tethered(client);
+static void finish_end(struct oa_client *client)
+{
+	struct oa_arena *arena = client->holder.arena;
+	struct oa_site *site;
+	unsigned long id;
+
+	client->ended = true;
 	oa_lines_prune(client);
 	xa_for_each(&client->sites, id, site) {
 		oa_site_put(arena, site);
 		cond_resched();
 	}
 	xa_destroy(&client->sites);
+	oa_account_give(&arena->account, OA_RECORD_BYTES, client->site_bytes);
 	oa_account_give(&arena->account, OA_CLIENTS, 1);
 	oa_arena_unuse(arena);
+}
+
+/*
+ * Drops the lock now and then. The caller has a reference to the client. After -EINTR, an errand must
+ * call it again.
+ */
+int oa_client_end(struct oa_client *client, bool died)
+{
+	lockdep_assert_held(&client->holder.arena->lock);
+	if (!client->holder.gone)
+		begin_end(client, died);
+	if (oa_holds_drop_all(&client->holder, OBJARENA_HOLD_CLIENT) ||
+	    oa_holds_drop_all(&client->holder, OBJARENA_HOLD_INHERITED))
+		return -EINTR;
+	oa_tickets_drop_tethered(client);
+	if (!client->ended)
+		finish_end(client);
+	return 0;
+}
+
+/* For a client that was never tied to an address space, and the reference that it was made with. */
+static void discard_client(struct oa_arena *arena, void *object)
+{
+	struct oa_client *client = object;
+
+	if (oa_client_end(client, false))
+		oa_errand_undo(arena, discard_client, client);
+	else
+		oa_holder_put(&client->holder);
 }
 
 /* Has no identity or descriptor yet. It is undone by oa_client_end() and oa_holder_put(). */
@@ -130,14 +159,29 @@ struct oa_client *oa_client_new(struct oa_arena *arena)
 	return client;
 }
 
+/* The memory that the table of sites needs for @id alone, which is not in it. */
+static size_t bytes_for_site(struct oa_client *client, unsigned long id)
+{
+	unsigned long first = round_down(id, XA_CHUNK_SIZE);
+
+	if (xa_find(&client->sites, &first, id | XA_CHUNK_MASK, XA_PRESENT))
+		return 0;
+	return sizeof(struct xa_node);
+}
+
 /* Takes over the reference to @site. */
 static int remember_site(struct oa_client *client, struct oa_site *site)
 {
+	size_t bytes = bytes_for_site(client, site->id);
 	int err = xa_insert(&client->sites, site->id, site, OA_GFP);
 
-	if (err)
+	if (err) {
 		oa_site_put(client->holder.arena, site);
-	return err == -EBUSY ? 0 : err;
+		return err == -EBUSY ? 0 : err;
+	}
+	client->site_bytes += bytes;
+	oa_account_add(&client->holder.arena->account, OA_RECORD_BYTES, bytes);
+	return 0;
 }
 
 static int inherit(struct oa_client *child, struct oa_client *parent)
@@ -191,8 +235,7 @@ static int open_client(struct oa_arena *arena, struct oa_client *parent)
 	return fd;
 
 end_client:
-	oa_client_end(client, false);
-	oa_holder_put(&client->holder);
+	discard_client(arena, client);
 put_fd:
 	put_unused_fd(fd);
 	return err;
@@ -234,24 +277,25 @@ long oa_ioctl_adopt(struct oa_client *client, void *argument)
 /* The last descriptor and mapping have gone, with their reference. */
 void oa_client_close(struct oa_client *client)
 {
-	if (client->mm)
-		oa_lifeline_cut(client);
-	else
-		oa_client_end(client, false);
+	if (!client->mm) {
+		discard_client(client->holder.arena, client);
+		return;
+	}
+	oa_lifeline_cut(client);
 	oa_holder_put(&client->holder);
 }
 
 long oa_ioctl_detach(struct oa_client *client, void *argument)
 {
-	oa_client_end(client, false);
+	int err = oa_client_end(client, false);
+
 	oa_lifeline_cut(client);
-	return 0;
+	return err;
 }
 
 long oa_ioctl_drop_inherited(struct oa_client *client, void *argument)
 {
-	oa_holds_drop_all(&client->holder, OBJARENA_HOLD_INHERITED);
-	return 0;
+	return oa_holds_drop_all(&client->holder, OBJARENA_HOLD_INHERITED);
 }
 
 int oa_client_add_site(struct oa_client *client, struct objarena_ioc_site *call, const char *stack)
@@ -273,12 +317,16 @@ long oa_ioctl_forget_site(struct oa_client *client, void *argument)
 {
 	struct objarena_ioc_forget_site *call = argument;
 	struct oa_site *site;
+	size_t bytes;
 
 	if (call->reserved)
 		return -EINVAL;
 	site = xa_erase(&client->sites, call->id);
 	if (!site)
 		return -ESTALE;
+	bytes = bytes_for_site(client, site->id);
+	client->site_bytes -= bytes;
+	oa_account_give(&client->holder.arena->account, OA_RECORD_BYTES, bytes);
 	oa_lines_prune_site(client, site);
 	oa_holdings_prune_origin(site);
 	oa_site_put(client->holder.arena, site);

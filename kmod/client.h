@@ -23,11 +23,13 @@ struct oa_client {
 	char label[OBJARENA_LABEL_SIZE];
 
 	struct xarray sites; /* by id */
+	unsigned long site_bytes; /* of that table's nodes */
 	struct rb_root lines;
 	unsigned long owned; /* pages, for its quota */
 	struct list_head returned; /* slots to collect */
 	struct list_head members; /* of queues */
 	struct list_head tethered; /* tickets that end with it */
+	bool ended; /* it is gone, and has given back all that it had */
 	int exceeded; /* for oa_limit_errno(), under no lock */
 };
 
@@ -52,7 +54,7 @@ struct oa_client *oa_client_new(struct oa_arena *arena);
 int oa_client_attach(struct oa_arena *arena);
 int oa_client_add_site(struct oa_client *client, struct objarena_ioc_site *call, const char *stack);
 bool oa_client_serves(const struct oa_client *client, const struct mm_struct *mm);
-void oa_client_end(struct oa_client *client, bool died);
+int oa_client_end(struct oa_client *client, bool died);
 void oa_client_close(struct oa_client *client);
 
 long oa_ioctl_info(struct oa_client *client, void *argument);

@@ -166,8 +166,8 @@ void oa_hold_drop(struct oa_hold *hold)
 	drop(hold, NULL);
 }
 
-/* For a client's own kinds. Drops the lock now and then. */
-void oa_holds_drop_all(struct oa_holder *holder, enum objarena_hold_kind kind)
+/* For a client's own kinds. Drops the lock now and then. -EINTR if killed. */
+int oa_holds_drop_all(struct oa_holder *holder, enum objarena_hold_kind kind)
 {
 	struct oa_holding *holding;
 	unsigned long left;
@@ -176,8 +176,10 @@ void oa_holds_drop_all(struct oa_holder *holder, enum objarena_hold_kind kind)
 		/* The last one may free the holding. */
 		for (left = min_t(unsigned long, holding->count, DROP_BATCH); left; left--)
 			oa_hold_drop(stake_hold(oa_holding_oldest(holding)));
-		oa_arena_yield(holder->arena);
+		if (oa_arena_yield_killable(holder->arena))
+			return -EINTR;
 	}
+	return 0;
 }
 
 /* Holdings are not in order of age, but a client's holds on a block must be. */

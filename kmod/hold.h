@@ -51,7 +51,7 @@ int oa_hold_move(struct oa_hold *hold, struct oa_holder *holder, struct oa_site 
 		 enum objarena_hold_kind kind, u32 *flags);
 u32 oa_hold_release(struct oa_hold *hold);
 void oa_hold_drop(struct oa_hold *hold);
-void oa_holds_drop_all(struct oa_holder *holder, enum objarena_hold_kind kind);
+int oa_holds_drop_all(struct oa_holder *holder, enum objarena_hold_kind kind);
 int oa_holds_inherit(struct oa_holder *child, struct oa_holder *parent);
 
 struct oa_hold *oa_block_hold_of(struct oa_block *block, const struct oa_holder *holder);
