@@ -58,8 +58,9 @@ static bool is_kept_by_pin(struct oa_region *region, struct folio *folio, bool f
 
 static bool take_folio(struct batch *batch, struct folio *folio)
 {
+	/* A file that has failed once may have lost any copy. */
+	bool clean = !batch->arena->spill.errors;
 	unsigned long unstored = 0;
-	bool clean = true;
 	pgoff_t index;
 
 	for (index = folio->index; index < oa_folio_end(folio); index++) {

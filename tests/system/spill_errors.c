@@ -298,3 +298,13 @@ TEST(damage_to_the_copy_of_a_resident_page_does_not_reach_it, .setup = open_with
 	pile_verify(&victim);
 	ck_assert_uint_eq(figure_of(arena, OBJARENA_A_SPILL_ERRORS), 0);
 }
+
+TEST(once_the_file_has_failed_no_page_is_given_up_for_an_old_copy, .setup = open_with_own_file)
+{
+	flip_last_bit();
+	arenactl(3, "restore %s --all", case_name());
+	swap_folios();
+	spill_all(id_of(arena));
+	flip_last_bit();
+	pile_verify(&victim);
+}
