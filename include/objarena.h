@@ -276,11 +276,12 @@ int objarena_release(struct objarena *arena, const void *data);
 
 #define OBJARENA_BLOCK_WRITABLE (1u << 0)
 #define OBJARENA_BLOCK_SOLE (1u << 1) /* from objarena_lookup(): nobody else holds it */
-#define OBJARENA_BLOCK_KEEP (1u << 2) /* to objarena_send_parts(): the caller keeps its hold */
+#define OBJARENA_BLOCK_KEEP (1u << 2) /* of a part that is sent or shared: the caller keeps it */
+#define OBJARENA_BLOCK_STANDING (1u << 3) /* from objarena_claim_parts(): the ticket is standing */
 
 /*
  * One hold on a block. As input, pass one that a call filled in, or set @data and zero the rest.
- * @size and the flags WRITABLE and SOLE are then ignored. An unknown flag fails the whole call with
+ * @size and the flags but for KEEP are then ignored. An unknown flag fails the whole call with
  * EOPNOTSUPP, and a nonzero @reserved with E2BIG.
  *
  * @size: exactly as it was asked for.
@@ -318,6 +319,15 @@ ssize_t objarena_size(struct objarena *arena, const void *data);
 bool objarena_writable(const struct objarena *arena, const void *address);
 
 /*
+ * Returns @data if it is writable, and else does as objarena_realloc() to the same size. So a
+ * receiver may always write to the result, whoever else holds the block, or held it a moment ago.
+ */
+void *objarena_make_writable_at(struct objarena *arena, const void *data,
+				struct objarena_site *site);
+
+#define objarena_make_writable(arena, data) objarena_make_writable_at(arena, data, OBJARENA_HERE)
+
+/*
  * Counted requests that the pages under a range stay resident. The range must lie in one held
  * block. Pinning restores what is spilled: -ENOMEM names the limit that leaves no room for it.
  * A process's pins go with its last hold on the block.
@@ -337,6 +347,9 @@ int objarena_prefetch(struct objarena *arena, const void *address, size_t length
  * others write to the block. The view is no block: keep the hold on @data until the view has ended.
  */
 void *objarena_map_private(struct objarena *arena, const void *data);
+
+/* The same for a range in one held block. Returns the view of @address. */
+void *objarena_map_private_range(struct objarena *arena, const void *address, size_t length);
 
 /* Ends a view, and frees its private pages. NULL is ignored. ENOENT if @view starts no view. */
 int objarena_unmap_private(struct objarena *arena, void *view);
@@ -365,7 +378,7 @@ int objarena_share_at(struct objarena *arena, const void *data, unsigned int fla
 /*
  * Turns a ticket into a hold. @size may be NULL. The block is read-only unless it was shared
  * writable. Fails with ENOENT for a ticket that is damaged, claimed or revoked, and with EXDEV for
- * another arena's.
+ * another arena's. One of several parts fails with EMSGSIZE, and stays valid.
  */
 void *objarena_claim_at(struct objarena *arena, const struct objarena_ticket *ticket, size_t *size,
 			struct objarena_site *site);
@@ -376,6 +389,28 @@ int objarena_claim_with_at(struct objarena *arena, const struct objarena_ticket 
 			   unsigned int flags, struct objarena_block *block,
 			   struct objarena_site *site);
 
+/*
+ * Makes one ticket for 1 to OBJARENA_PARTS_MAX blocks, all or nothing. It takes @parts as
+ * objarena_send_parts() does, so OBJARENA_SHARE_MOVE makes no difference.
+ */
+int objarena_share_parts_at(struct objarena *arena, const struct objarena_block *parts,
+			    size_t count, unsigned int flags, struct objarena_ticket *ticket,
+			    struct objarena_site *site);
+
+/*
+ * To objarena_claim_parts(): leaves the ticket valid, and does not count its hold against IF_SOLE. To
+ * finish the claim, revoke the ticket before any write. If that fails, another process was first.
+ */
+#define OBJARENA_CLAIM_PEEK (1u << 1)
+
+/*
+ * Claims any ticket whole, and returns its number of parts. If @parts has too little room, this fails
+ * with EMSGSIZE and takes nothing.
+ */
+ssize_t objarena_claim_parts_at(struct objarena *arena, const struct objarena_ticket *ticket,
+				unsigned int flags, struct objarena_block *parts, size_t count,
+				struct objarena_site *site);
+
 /* Gives up a ticket without claiming it. Holds that were claimed from a standing one remain. */
 int objarena_revoke(struct objarena *arena, const struct objarena_ticket *ticket);
 
@@ -384,6 +419,10 @@ int objarena_revoke(struct objarena *arena, const struct objarena_ticket *ticket
 #define objarena_claim(arena, ticket, size) objarena_claim_at(arena, ticket, size, OBJARENA_HERE)
 #define objarena_claim_with(arena, ticket, flags, block) \
 	objarena_claim_with_at(arena, ticket, flags, block, OBJARENA_HERE)
+#define objarena_share_parts(arena, parts, count, flags, ticket) \
+	objarena_share_parts_at(arena, parts, count, flags, ticket, OBJARENA_HERE)
+#define objarena_claim_parts(arena, ticket, flags, parts, count) \
+	objarena_claim_parts_at(arena, ticket, flags, parts, count, OBJARENA_HERE)
 
 /*
  * Queues
@@ -461,6 +500,16 @@ int objarena_send_parts_at(struct objarena_queue *queue, const struct objarena_b
 ssize_t objarena_receive_parts_at(struct objarena_queue *queue, struct objarena_block *parts,
 				  size_t count, int timeout_ms, struct objarena_site *site);
 
+/*
+ * Undoes a receive: the message becomes the oldest again. It takes @parts as objarena_send_parts()
+ * does, but never waits, and passes the queue's bounds and the end of its stream. Fails with ERANGE
+ * if this process has no receive left to undo.
+ */
+int objarena_put_back_at(struct objarena_queue *queue, const struct objarena_block *parts,
+			 size_t count, struct objarena_site *site);
+
+#define objarena_put_back(queue, parts, count) \
+	objarena_put_back_at(queue, parts, count, OBJARENA_HERE)
 #define objarena_send(queue, data, timeout_ms) \
 	objarena_send_at(queue, data, timeout_ms, OBJARENA_HERE)
 #define objarena_receive(queue, size, timeout_ms) \

@@ -35,6 +35,7 @@ union argument {
 	struct objarena_ioc_lookup lookup;
 	struct objarena_ioc_share share;
 	struct objarena_ioc_claim claim;
+	struct objarena_ioc_ticket_parts ticket_parts;
 	struct objarena_ioc_revoke revoke;
 	struct objarena_ioc_range range;
 	struct objarena_ioc_queue_open queue_open;
@@ -206,6 +207,22 @@ static long collect(struct oa_client *client, void *argument)
 			    collect_array);
 }
 
+static long share_parts(struct oa_client *client, void *argument)
+{
+	struct objarena_ioc_ticket_parts *call = argument;
+
+	return run_on_array(client, call, call->blocks, call->count, OBJARENA_PARTS_MAX,
+			    oa_share_parts);
+}
+
+static long claim_parts(struct oa_client *client, void *argument)
+{
+	struct objarena_ioc_ticket_parts *call = argument;
+
+	return run_on_array(client, call, call->blocks, call->count, OBJARENA_PARTS_MAX,
+			    oa_claim_parts);
+}
+
 static u32 most_blocks(const struct objarena_ioc_transfer *call)
 {
 	return call->flags & OBJARENA_IOC_TRANSFER_PARTS ? OBJARENA_PARTS_MAX : OBJARENA_BATCH_MAX;
@@ -250,6 +267,10 @@ static const struct command commands[] = {
 	COMMAND(LOOKUP, lookup, oa_ioctl_lookup, WRITES_BACK, 0),
 	COMMAND(SHARE, share, oa_ioctl_share, WRITES_BACK, SHARE_FLAGS),
 	COMMAND(CLAIM, claim, oa_ioctl_claim, WRITES_BACK, OBJARENA_IOC_CLAIM_WRITABLE_IF_SOLE),
+	COMMAND(SHARE_PARTS, ticket_parts, share_parts, WRITES_BACK | LOCKS_ITSELF,
+		SHARE_FLAGS & ~OBJARENA_IOC_SHARE_MOVE),
+	COMMAND(CLAIM_PARTS, ticket_parts, claim_parts, WRITES_BACK | LOCKS_ITSELF,
+		OBJARENA_IOC_CLAIM_WRITABLE_IF_SOLE | OBJARENA_IOC_CLAIM_PEEK),
 	COMMAND(REVOKE, revoke, oa_ioctl_revoke, 0, 0),
 	COMMAND(PIN, range, oa_ioctl_pin, WRITES_BACK, 0),
 	COMMAND(UNPIN, range, oa_ioctl_unpin, 0, 0),
@@ -260,7 +281,8 @@ static const struct command commands[] = {
 	COMMAND(QUEUE_END, queue, oa_ioctl_queue_end, 0, 0),
 	COMMAND(QUEUE_POLL, queue, oa_ioctl_queue_poll, 0, 0),
 	COMMAND(QUEUE_STAT, queue_stat, oa_ioctl_queue_stat, WRITES_BACK, 0),
-	COMMAND(SEND, transfer, send, WRITES_BACK | LOCKS_ITSELF, TRANSFER_FLAGS),
+	COMMAND(SEND, transfer, send, WRITES_BACK | LOCKS_ITSELF,
+		TRANSFER_FLAGS | OBJARENA_IOC_TRANSFER_PUT_BACK),
 	COMMAND(RECEIVE, transfer, receive, WRITES_BACK | LOCKS_ITSELF, TRANSFER_FLAGS),
 };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Messages in parts. All that can fail is done first, and the lock is kept from then until the last
+ * Messages in parts, for queues and tickets. All that can fail is done first, and the lock is kept from then until the last
  * part has moved, so nobody ever sees some parts without the others.
  */
 
@@ -8,15 +8,14 @@
 #include "lookup.h"
 #include "queue.h"
 
-static int pack_part(struct oa_parcel *parcel, unsigned int index, struct oa_queue *queue,
-		     struct oa_site *site)
+static int pack_part(struct oa_parcel *parcel, unsigned int index)
 {
 	const struct objarena_ioc_block *name = &parcel->names[index];
 	struct oa_hold *part, *source = oa_hold_take(parcel->sender, name);
 
 	if (IS_ERR(source))
 		return PTR_ERR(source);
-	part = oa_hold_new(source->block, &queue->holder, site, OBJARENA_HOLD_QUEUE,
+	part = oa_hold_new(source->block, parcel->carrier, parcel->site, parcel->kind,
 			   source->writable);
 	if (IS_ERR(part)) {
 		oa_hold_settle(parcel->sender, source, name->flags, PTR_ERR(part));
@@ -45,8 +44,8 @@ static void unpack(struct oa_parcel *parcel, unsigned int packed)
 	kfree(parcel->sources);
 }
 
-/* Takes a parcel with its sender, names and count. On success, cancel or commit it. */
-int oa_parcel_pack(struct oa_parcel *parcel, struct oa_queue *queue, struct oa_site *site)
+/* On success, cancel or commit the parcel. */
+int oa_parcel_pack(struct oa_parcel *parcel)
 {
 	unsigned int i;
 	int err;
@@ -56,7 +55,7 @@ int oa_parcel_pack(struct oa_parcel *parcel, struct oa_queue *queue, struct oa_s
 	if (!parcel->sources)
 		return -ENOMEM;
 	for (i = 0; i < parcel->count; i++) {
-		err = pack_part(parcel, i, queue, site);
+		err = pack_part(parcel, i);
 		if (err) {
 			unpack(parcel, i);
 			return err;
@@ -99,14 +98,8 @@ unsigned int oa_parts_count(struct oa_hold *first)
 	return count;
 }
 
-/* Makes the receiver's holdings, after which no part can fail to move. */
-int oa_parts_reserve(struct oa_hold *first, struct oa_holder *receiver, struct oa_site *site)
+/* Makes the receiver's holding, after which @part cannot fail to move. */
+bool oa_part_reserve(struct oa_hold *part, struct oa_holder *receiver, struct oa_site *site)
 {
-	struct oa_hold *part;
-
-	for (part = first; part; part = oa_part_next(part))
-		if (!oa_holding_for(receiver, part->stake.holding->origin, site,
-				    OBJARENA_HOLD_CLIENT))
-			return -ENOMEM;
-	return 0;
+	return oa_holding_for(receiver, part->stake.holding->origin, site, OBJARENA_HOLD_CLIENT);
 }

@@ -43,6 +43,15 @@ void oa_member_count(struct oa_member *member, enum oa_role role, u64 bytes)
 	side->rate.counts[0]++;
 }
 
+void oa_member_uncount(struct oa_member *member, enum oa_role role, u64 bytes)
+{
+	struct oa_side *side = &member->queue->sides[role];
+
+	member->messages[role]--;
+	side->messages--;
+	side->bytes -= min(bytes, side->bytes);
+}
+
 /* For a change that concerns every waiter. */
 void oa_queue_wake(struct oa_queue *queue)
 {

@@ -90,6 +90,7 @@ static inline bool oa_queue_has_room(const struct oa_queue *queue, u64 bytes)
 struct oa_member *oa_member_find(struct oa_client *client, u64 queue_id);
 void oa_member_take_role(struct oa_member *member, enum oa_role role);
 void oa_member_count(struct oa_member *member, enum oa_role role, u64 bytes);
+void oa_member_uncount(struct oa_member *member, enum oa_role role, u64 bytes);
 int oa_members_inherit(struct oa_client *child, struct oa_client *parent);
 void oa_members_leave_all(struct oa_client *client);
 

@@ -6,6 +6,8 @@
 
 long oa_ioctl_share(struct oa_client *client, void *argument);
 long oa_ioctl_claim(struct oa_client *client, void *argument);
+int oa_share_parts(struct oa_client *client, void *argument, struct objarena_ioc_block *blocks);
+int oa_claim_parts(struct oa_client *client, void *argument, struct objarena_ioc_block *blocks);
 long oa_ioctl_revoke(struct oa_client *client, void *argument);
 
 void oa_ticket_drop(struct oa_hold *hold);

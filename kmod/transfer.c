@@ -60,22 +60,49 @@ static struct oa_hold *give_to_queue(struct transfer *transfer, struct objarena_
 	return err ? ERR_PTR(err) : hold;
 }
 
+static void drop_excess(struct oa_queue *queue)
+{
+	while (queue->drops_oldest && !oa_queue_admits(queue, queue->items, queue->bytes))
+		oa_message_drop(oldest_message(queue));
+}
+
 static void finish_sending(struct transfer *transfer, u64 length)
 {
-	struct oa_queue *queue = transfer->queue;
-
 	oa_member_count(transfer->member, OA_PRODUCER, length);
-	while (!oa_queue_admits(queue, queue->items, queue->bytes))
-		oa_message_drop(oldest_message(queue));
+	drop_excess(transfer->queue);
+}
+
+static int pack_parcel(struct transfer *transfer, struct oa_parcel *parcel,
+		       struct objarena_ioc_block *names, unsigned int count)
+{
+	*parcel = (struct oa_parcel){
+		.sender = transfer->client,
+		.names = names,
+		.count = count,
+		.carrier = &transfer->queue->holder,
+		.kind = OBJARENA_HOLD_QUEUE,
+		.site = transfer->site,
+	};
+	return oa_parcel_pack(parcel);
+}
+
+/* Returns the message's length. */
+static u64 queue_parcel(struct oa_queue *queue, struct oa_parcel *parcel)
+{
+	struct oa_hold *part, *next;
+	u64 length = 0;
+
+	oa_parcel_commit(parcel);
+	list_for_each_entry_safe(part, next, &parcel->parts, queue_link)
+		length += oa_part_link(queue, part);
+	return length;
 }
 
 static int send_parcel(struct transfer *transfer, struct objarena_ioc_block *names,
 		       unsigned int count)
 {
-	struct oa_parcel parcel = { .sender = transfer->client, .names = names, .count = count };
-	int err = oa_parcel_pack(&parcel, transfer->queue, transfer->site);
-	struct oa_hold *part, *next;
-	u64 length = 0;
+	struct oa_parcel parcel;
+	int err = pack_parcel(transfer, &parcel, names, count);
 
 	if (err)
 		return err;
@@ -84,10 +111,7 @@ static int send_parcel(struct transfer *transfer, struct objarena_ioc_block *nam
 		oa_parcel_cancel(&parcel);
 		return err;
 	}
-	oa_parcel_commit(&parcel);
-	list_for_each_entry_safe(part, next, &parcel.parts, queue_link)
-		length += oa_part_link(transfer->queue, part);
-	finish_sending(transfer, length);
+	finish_sending(transfer, queue_parcel(transfer->queue, &parcel));
 	return count;
 }
 
@@ -120,9 +144,9 @@ static int receive_message(struct transfer *transfer, struct objarena_ioc_block 
 	if (part->continued) {
 		if (oa_parts_count(part) > room)
 			return -EMSGSIZE;
-		err = oa_parts_reserve(part, receiver, transfer->site);
-		if (err)
-			return err;
+		for (next = part; next; next = oa_part_next(next))
+			if (!oa_part_reserve(next, receiver, transfer->site))
+				return -ENOMEM;
 	}
 	for (; part; part = next) {
 		err = oa_hold_move(part, receiver, transfer->site, OBJARENA_HOLD_CLIENT, NULL);
@@ -225,6 +249,28 @@ static void put_queue(struct oa_arena *arena, void *object)
 	oa_holder_put(&queue->holder);
 }
 
+static int put_back(struct transfer *transfer, struct objarena_ioc_block *names)
+{
+	struct oa_queue *queue = transfer->queue;
+	struct oa_parcel parcel;
+	struct list_head *first;
+	int err;
+
+	if (!in_parts(transfer))
+		return -EINVAL;
+	if (!transfer->member->messages[OA_CONSUMER])
+		return -ERANGE;
+	err = pack_parcel(transfer, &parcel, names, transfer->call->count);
+	if (err)
+		return err;
+	first = parcel.parts.next;
+	oa_member_uncount(transfer->member, OA_CONSUMER, queue_parcel(queue, &parcel));
+	list_rotate_to_front(first, &queue->messages);
+	drop_excess(queue);
+	oa_queue_wake(queue);
+	return parcel.count;
+}
+
 static int run_transfer(struct oa_client *client, struct objarena_ioc_transfer *call,
 			enum oa_role role, struct objarena_ioc_block *blocks)
 {
@@ -240,6 +286,8 @@ static int run_transfer(struct oa_client *client, struct objarena_ioc_transfer *
 	if (!transfer.site || !transfer.member)
 		return -ESTALE;
 	transfer.queue = transfer.member->queue;
+	if (call->flags & OBJARENA_IOC_TRANSFER_PUT_BACK)
+		return put_back(&transfer, blocks);
 	transfer.waiter.quiet = role == OA_CONSUMER;
 
 	oa_holder_get(&transfer.queue->holder);

@@ -332,3 +332,15 @@ void *objarena_realloc_at(struct objarena *arena, const void *data, size_t size,
 	}
 	return moved;
 }
+
+void *objarena_make_writable_at(struct objarena *arena, const void *data,
+				struct objarena_site *site)
+{
+	ssize_t size = objarena_size(arena, data);
+
+	if (size < 0)
+		return oa_null((int)size);
+	return objarena_writable(arena, data) ?
+		       (void *)data :
+		       objarena_realloc_at(arena, data, (size_t)size, site);
+}

@@ -79,7 +79,8 @@ int oa_block_find_start(struct objarena *arena, const void *data, struct objaren
 
 int oa_blocks_check(const struct objarena_block *blocks, size_t count, const char *action)
 {
-	const uint32_t known = OBJARENA_BLOCK_WRITABLE | OBJARENA_BLOCK_SOLE | OBJARENA_BLOCK_KEEP;
+	const uint32_t known = OBJARENA_BLOCK_WRITABLE | OBJARENA_BLOCK_SOLE | OBJARENA_BLOCK_KEEP |
+			       OBJARENA_BLOCK_STANDING;
 
 	for (size_t i = 0; i < count; i++)
 		if (blocks[i].reserved || (blocks[i].flags & ~known))

@@ -69,6 +69,14 @@ char *oa_device_map(int fd, size_t length, enum oa_mapping mapping)
 	return start;
 }
 
+char *oa_device_map_private(int fd, uint64_t offset, size_t length)
+{
+	char *start = mmap(NULL, length, oa_mapping_protection(OA_MAP_PRIVATE),
+			   oa_mapping_flags(OA_MAP_PRIVATE), fd, (off_t)offset);
+
+	return start == MAP_FAILED ? NULL : start;
+}
+
 void oa_device_unmap(char *address, size_t length)
 {
 	munmap(address, length);

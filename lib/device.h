@@ -6,6 +6,7 @@
 #include <linux/objarena.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/mman.h>
 
 /* Each int result is -errno on failure. */
@@ -43,6 +44,10 @@ static inline int oa_mapping_flags(enum oa_mapping mapping)
 
 /* Maps @length bytes at a multiple of OBJARENA_ALIGN_MAX. NULL with errno on failure. */
 char *oa_device_map(int fd, size_t length, enum oa_mapping mapping);
+
+/* A private mapping of a part of the arena, from the page at @offset. NULL on failure. */
+char *oa_device_map_private(int fd, uint64_t offset, size_t length);
+
 void oa_device_unmap(char *address, size_t length);
 
 #endif

@@ -13,6 +13,7 @@
 #include "janitor.h"
 #include "open.h"
 #include "reclaim.h"
+#include "view.h"
 
 static pthread_once_t handlers_once = PTHREAD_ONCE_INIT;
 static int handlers_error;
@@ -115,7 +116,7 @@ static void lose_arena(struct objarena *arena, int err)
 		objarena_last_error());
 	forbid_access(arena->writable, arena->span);
 	forbid_access(arena->read_only, arena->span);
-	forbid_access(arena->copy_on_write, arena->span);
+	oa_views_for_each_mapping(arena, forbid_access);
 }
 
 static void become_client(struct objarena *arena)

@@ -4,84 +4,28 @@
 #include <sys/param.h>
 
 #include "block.h"
-#include "slot.h"
+#include "parcel.h"
 #include "transfer.h"
 
-/* Most messages have no more parts, and for so few neither we nor the module allocate. */
-#define FEW_PARTS 8
-
-/* The module rewrites the flags of @names, so @entering keeps which of them had ENTER. */
-struct parcel {
-	struct objarena_queue *queue;
-	const struct objarena_block *parts;
-	size_t count;
-	struct objarena_ioc_block *names;
-	bool *entering;
-	bool enters_kept;
-};
-
-static void end_entries(struct parcel *parcel, size_t count, bool entered)
-{
-	for (size_t i = 0; i < count; i++)
-		if (parcel->entering[i])
-			oa_slot_end_entry(parcel->queue->arena, parcel->names[i].offset, entered);
-}
-
-static bool entered_by_earlier_part(const struct parcel *parcel, size_t index)
-{
-	for (size_t i = 0; i < index; i++)
-		if (parcel->entering[i] && parcel->names[i].offset == parcel->names[index].offset)
-			return true;
-	return false;
-}
-
-/* -EBUSY after waiting for another thread's entry, which it does with none of its own begun. */
-static int pack(struct parcel *parcel)
-{
-	struct objarena *arena = parcel->queue->arena;
-
-	parcel->enters_kept = false;
-	for (size_t i = 0; i < parcel->count; i++) {
-		const struct objarena_block *part = &parcel->parts[i];
-		struct objarena_ioc_block *name = &parcel->names[i];
-		int entry = oa_block_name(arena, part->data, part->hold, name) ?:
-				    oa_slot_try_entry(arena, name);
-
-		if (entry < 0 && !(entry == -EBUSY && entered_by_earlier_part(parcel, i))) {
-			end_entries(parcel, i, false);
-			if (entry == -EBUSY && oa_slot_begin_entry(arena, name))
-				oa_slot_end_entry(arena, name->offset, false);
-			return entry;
-		}
-		parcel->entering[i] = entry > 0;
-		if (part->flags & OBJARENA_BLOCK_KEEP) {
-			name->flags |= OBJARENA_IOC_BLOCK_KEEP;
-			parcel->enters_kept |= entry > 0;
-		}
-	}
-	return 0;
-}
-
 /* Other threads may use a kept slot, and would have to wait for as long as it is entering. */
-static int send_once(struct parcel *parcel, struct objarena_ioc_transfer call)
+static int send_once(struct objarena_queue *queue, struct oa_parcel *parcel,
+		     struct objarena_ioc_transfer call)
 {
-	int err;
+	int err = oa_parcel_pack(parcel);
 
-	while ((err = pack(parcel)) == -EBUSY)
-		;
 	if (err)
 		return err;
 	if (parcel->enters_kept)
 		call.wait.timeout_ms = 0;
-	err = oa_transfer_send(parcel->queue, &call);
-	end_entries(parcel, parcel->count, err >= 0);
+	err = oa_transfer_send(queue, &call);
+	oa_parcel_settle(parcel, err >= 0);
 	return MIN(err, 0);
 }
 
 /* A further hold brings a slot into the ledger, where it stays when that hold is dropped. */
-static int enter_kept_slots(struct parcel *parcel, struct objarena_site *site)
+static int enter_kept_slots(struct oa_parcel *parcel, struct objarena_site *site)
 {
-	struct objarena *arena = parcel->queue->arena;
+	struct objarena *arena = parcel->arena;
 	struct objarena_block extra;
 
 	for (size_t i = 0; i < parcel->count; i++) {
@@ -97,74 +41,68 @@ static int enter_kept_slots(struct parcel *parcel, struct objarena_site *site)
 	return 0;
 }
 
-/* The module does not say which part it refused. */
-static int fail_to_send_parts(const struct parcel *parcel, int err)
+static int fail_to_send_parts(struct objarena_queue *queue, const struct oa_parcel *parcel, int err)
 {
-	struct objarena_block held;
-
-	if (err != -EFAULT && err != -ENOENT)
-		return oa_fail_to_send(parcel->queue, err, parcel->parts->data);
-	for (size_t i = 0; i < parcel->count; i++)
-		if (parcel->count == 1 ||
-		    oa_block_find_start(parcel->queue->arena, parcel->parts[i].data, &held))
-			return oa_fail_to_send(parcel->queue, err, parcel->parts[i].data);
-	return oa_fail(
-		err,
-		"cannot send to queue '%s': a part names a hold that is gone, or that another part moves (give a repeated block OBJARENA_BLOCK_KEEP)",
-		parcel->queue->name);
+	if (err == -ERANGE)
+		return oa_fail(
+			err,
+			"cannot put a message back in queue '%s': this process has no receive to undo (send it)",
+			queue->name);
+	if (err == -EFAULT || err == -ENOENT)
+		return oa_parcel_fail(parcel, err, "send");
+	return oa_fail_to_send(queue, err, parcel->parts->data);
 }
 
-static int send_parcel(struct parcel *parcel, struct objarena_ioc_transfer *call,
-		       struct objarena_site *site)
+static int send_parcel(struct objarena_queue *queue, struct oa_parcel *parcel,
+		       struct objarena_ioc_transfer *call, struct objarena_site *site)
 {
 	int err;
 
-	call->flags |= OBJARENA_IOC_TRANSFER_PARTS;
 	call->blocks = (uintptr_t)parcel->names;
 	call->count = (uint32_t)parcel->count;
-	while ((err = send_once(parcel, *call)) == -ETIMEDOUT && parcel->enters_kept &&
+	while ((err = send_once(queue, parcel, *call)) == -ETIMEDOUT && parcel->enters_kept &&
 	       call->wait.timeout_ms) {
 		err = enter_kept_slots(parcel, site);
 		if (err)
 			return err;
 	}
-	return err ? fail_to_send_parts(parcel, err) : 0;
+	return err ? fail_to_send_parts(queue, parcel, err) : 0;
+}
+
+static int send_parts(struct objarena_queue *queue, const struct objarena_block *parts,
+		      size_t count, uint32_t flags, int timeout_ms, struct objarena_site *site)
+{
+	struct objarena_ioc_transfer call;
+	struct oa_parcel parcel;
+	int err = oa_transfer_prepare(queue, "send", timeout_ms, site, &call);
+
+	if (!err)
+		err = oa_parcel_init(&parcel, queue->arena, parts, count, "send");
+	if (err)
+		return err;
+	call.flags |= OBJARENA_IOC_TRANSFER_PARTS | flags;
+	err = send_parcel(queue, &parcel, &call, site);
+	oa_parcel_free(&parcel);
+	return err;
 }
 
 int objarena_send_parts_at(struct objarena_queue *queue, const struct objarena_block *parts,
 			   size_t count, int timeout_ms, struct objarena_site *site)
 {
-	struct objarena_ioc_block few_names[FEW_PARTS];
-	bool entering[OBJARENA_PARTS_MAX];
-	struct parcel parcel = { queue, parts, count, few_names, entering, false };
-	struct objarena_ioc_transfer call;
-	int err = oa_transfer_prepare(queue, "send", timeout_ms, site, &call);
+	return send_parts(queue, parts, count, 0, timeout_ms, site);
+}
 
-	if (err)
-		return err;
-	if (!count || count > OBJARENA_PARTS_MAX)
-		return oa_fail(
-			count ? -EMSGSIZE : -EINVAL,
-			"cannot send to queue '%s': the message has %zu parts (give it 1 to %d)",
-			queue->name, count, OBJARENA_PARTS_MAX);
-	err = oa_blocks_check(parts, count, "send");
-	if (err)
-		return err;
-	if (count > FEW_PARTS)
-		parcel.names = malloc(count * sizeof(*parcel.names));
-	if (!parcel.names)
-		return oa_fail_because(-ENOMEM, "cannot send to queue '%s'", queue->name);
-	err = send_parcel(&parcel, &call, site);
-	if (parcel.names != few_names)
-		free(parcel.names);
-	return err;
+int objarena_put_back_at(struct objarena_queue *queue, const struct objarena_block *parts,
+			 size_t count, struct objarena_site *site)
+{
+	return send_parts(queue, parts, count, OBJARENA_IOC_TRANSFER_PUT_BACK, 0, site);
 }
 
 /* The module copies all the room that it is offered, so offer more only when it asks. */
 ssize_t objarena_receive_parts_at(struct objarena_queue *queue, struct objarena_block *parts,
 				  size_t count, int timeout_ms, struct objarena_site *site)
 {
-	struct objarena_ioc_block few_names[FEW_PARTS], *many_names = NULL, *names = few_names;
+	struct objarena_ioc_block few_names[OA_FEW_PARTS], *many_names = NULL, *names = few_names;
 	struct objarena_ioc_transfer call;
 	int received = oa_transfer_prepare(queue, "receive", timeout_ms, site, &call);
 
@@ -176,9 +114,9 @@ ssize_t objarena_receive_parts_at(struct objarena_queue *queue, struct objarena_
 			"cannot receive from queue '%s': there is no room for a part (give room for at least one)",
 			queue->name);
 	call.flags |= OBJARENA_IOC_TRANSFER_PARTS;
-	call.count = (uint32_t)MIN(count, FEW_PARTS);
+	call.count = (uint32_t)MIN(count, OA_FEW_PARTS);
 	do {
-		if (call.count > FEW_PARTS) {
+		if (call.count > OA_FEW_PARTS) {
 			free(many_names);
 			names = many_names = malloc(call.count * sizeof(*names));
 		}

@@ -8,4 +8,7 @@
 /* Ends every private view. Under the lock. */
 void oa_views_free(struct objarena *arena);
 
+/* Calls @act for each mapping that the views use. Under the lock. */
+void oa_views_for_each_mapping(struct objarena *arena, void (*act)(char *start, size_t length));
+
 #endif

@@ -247,6 +247,45 @@ static struct attempt receive_parts(void)
 	return CALL(RECEIVE, transfer, TRANSFER(queue, MANY, OBJARENA_IOC_TRANSFER_PARTS));
 }
 
+static struct attempt put_back(void)
+{
+	uint64_t queue = new_queue();
+
+	make_two_parts();
+	DO(SEND, transfer, TRANSFER(queue, 2, OBJARENA_IOC_TRANSFER_PARTS));
+	DO(RECEIVE, transfer, TRANSFER(queue, 2, OBJARENA_IOC_TRANSFER_PARTS));
+	return CALL(SEND, transfer,
+		    TRANSFER(queue, 2,
+			     OBJARENA_IOC_TRANSFER_PARTS | OBJARENA_IOC_TRANSFER_PUT_BACK));
+}
+
+#define PARTS(how_many) .blocks = (uintptr_t)blocks, .count = (how_many), .site = scene_new_site()
+
+static struct attempt share_parts(void)
+{
+	make_two_parts();
+	return CALL(SHARE_PARTS, ticket_parts, PARTS(2));
+}
+
+static struct attempt claim_two_parts(uint32_t flags)
+{
+	struct objarena_ioc_ticket ticket;
+
+	make_two_parts();
+	ticket = DO(SHARE_PARTS, ticket_parts, PARTS(2)).ticket;
+	return CALL(CLAIM_PARTS, ticket_parts, .flags = flags, .ticket = ticket, PARTS(MANY));
+}
+
+static struct attempt claim_parts(void)
+{
+	return claim_two_parts(0);
+}
+
+static struct attempt peek_at_parts(void)
+{
+	return claim_two_parts(OBJARENA_IOC_CLAIM_PEEK);
+}
+
 TEST(each_step_of_a_handover_may_fail, .setup = inject_begin, .teardown = inject_end,
      .timeout = 600)
 {
@@ -256,6 +295,8 @@ TEST(each_step_of_a_handover_may_fail, .setup = inject_begin, .teardown = inject
 		TRIAL(queue_close),    TRIAL(queue_end),	   TRIAL(queue_poll),
 		TRIAL(queue_stat),     TRIAL(send_block),	   TRIAL(send_slot),
 		TRIAL(send_parts),     TRIAL(receive_block),	   TRIAL(receive_parts),
+		TRIAL(put_back),       TRIAL(share_parts),	   TRIAL(claim_parts),
+		TRIAL(peek_at_parts),
 	};
 
 	run_trials(trials, FAIL_ONCE);

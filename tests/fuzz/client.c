@@ -144,3 +144,17 @@ struct objarena_ioc_wait some_wait(void)
 	}
 	return wait;
 }
+
+/* Some name an earlier one again. All must, if a very long message is to be valid. */
+void some_parts(struct client *client, struct objarena_ioc_block *blocks, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		bool repeats = i && (i > 8 || one_in(4));
+
+		blocks[i] = repeats ? blocks[below(i)] : some_block(client, true);
+		if (repeats && one_in(2))
+			blocks[i].flags &= ~OBJARENA_IOC_BLOCK_ENTER;
+		if (i > 8 || one_in(3))
+			blocks[i].flags |= OBJARENA_IOC_BLOCK_KEEP;
+	}
+}

@@ -43,6 +43,7 @@ void forget_block(struct client *client, struct objarena_ioc_block block);
 
 /* A name for one of its holds; or, if it @may_enter, at times for a slot of one of its slabs. */
 struct objarena_ioc_block some_block(struct client *client, bool may_enter);
+void some_parts(struct client *client, struct objarena_ioc_block *blocks, uint32_t count);
 
 /* Within @block. It is empty only if that is, or by a rare chance. */
 struct range some_range(struct objarena_ioc_block block);

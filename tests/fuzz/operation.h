@@ -68,8 +68,8 @@ void operation_register(struct operation *operation);
 	static void run_##title(struct call *call)
 
 extern struct operation operation_OPEN, operation_SITE, operation_ALLOC, operation_QUEUE_OPEN,
-	operation_SHARE, operation_REVOKE, operation_PIN, operation_FORK, operation_ADOPT,
-	operation_EXCEEDED;
+	operation_RECEIVE, operation_SHARE, operation_REVOKE, operation_PIN, operation_FORK,
+	operation_ADOPT, operation_EXCEEDED;
 
 /* Makes a plain call. */
 void provide(const struct operation *operation, struct client *client);

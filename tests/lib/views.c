@@ -54,6 +54,30 @@ ARENA_TEST(a_view_is_aligned_as_its_block_is_even_if_that_is_empty)
 	}
 }
 
+ARENA_TEST(views_of_ranges_are_apart_even_where_they_share_a_page)
+{
+	static const size_t ranges[][2] = {
+		{ 1, 40 * KIB },
+		{ 40 * KIB + 1, 20 * KIB },
+		{ 0, 128 * KIB },
+		{ 99 * KIB, 5 },
+	};
+	char *data = alloc_filled(arena, 128 * KIB, 1), *views[ARRAY_SIZE(ranges)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
+		views[i] = MUST(objarena_map_private_range(arena, data + *ranges[i], ranges[i][1]));
+		ck_assert(!memcmp(views[i], data + *ranges[i], ranges[i][1]));
+		pattern_fill(views[i], ranges[i][1], 2 + i);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++) {
+		ASSERT_PATTERN(views[i], ranges[i][1], 2 + i);
+		OK(objarena_unmap_private(arena, views[i]));
+	}
+	ASSERT_PATTERN(view_of(data), 128 * KIB, 1);
+	FAILS_NULL(objarena_map_private_range(arena, data + 1, 128 * KIB), ERANGE, "past the end");
+	OK(objarena_release(arena, data));
+}
+
 ARENA_TEST(a_wrong_pointer_for_a_view_is_refused, .loops = 2)
 {
 	char *data = alloc_filled(arena, EITHER_SIZE, 1), *view = view_of(data);

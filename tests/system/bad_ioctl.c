@@ -298,6 +298,32 @@ TEST(what_the_caller_does_not_have_is_refused, STAGED)
 	REFUSE(ADOPT, EBUSY, call.fd = stage.client.fd);
 }
 
+#define REFUSE_PARTS(error, ...) \
+	REFUSE_BOTH(SHARE_PARTS, CLAIM_PARTS, error, arg->ticket_parts.__VA_ARGS__)
+
+TEST(a_flaw_in_a_ticket_in_parts_or_in_putting_back_is_refused, STAGED)
+{
+	const uint32_t put_back = OBJARENA_IOC_TRANSFER_PUT_BACK;
+
+	REFUSE_PARTS(EINVAL, reserved = 1);
+	REFUSE_PARTS(ERANGE, count = 0);
+	REFUSE_PARTS(ERANGE, count = OBJARENA_PARTS_MAX + 1);
+	REFUSE_PARTS(ESTALE, site = UNKNOWN_SITE);
+	REFUSE_PARTS(EFAULT, blocks = UNMAPPED);
+	REFUSE(SHARE_PARTS, EINVAL, arg->ticket_parts.standing = 1);
+	REFUSE(SHARE_PARTS, EINVAL, referents.block.reserved = 1);
+	REFUSE(SHARE_PARTS, EOPNOTSUPP, arg->ticket_parts.flags = OBJARENA_IOC_SHARE_MOVE);
+	REFUSE(SHARE_PARTS, ENOENT, referents.block = stage.gone_block);
+	REFUSE(SHARE_PARTS, EACCES, referents.block = stage.read_only,
+	       arg->ticket_parts.flags = OBJARENA_IOC_SHARE_WRITABLE);
+	REFUSE(CLAIM_PARTS, ENOENT, arg->ticket_parts.ticket.secret[1]++);
+	REFUSE(CLAIM_PARTS, EXDEV, arg->ticket_parts.ticket.arena = stage.gone_arena);
+	REFUSE(CLAIM, EOPNOTSUPP, arg->claim.flags = OBJARENA_IOC_CLAIM_PEEK);
+	REFUSE(SEND, EINVAL, arg->transfer.flags = put_back);
+	REFUSE(SEND, ERANGE, arg->transfer.flags = put_back | OBJARENA_IOC_TRANSFER_PARTS);
+	REFUSE(RECEIVE, EOPNOTSUPP, arg->transfer.flags = put_back | OBJARENA_IOC_TRANSFER_PARTS);
+}
+
 TEST(inner_pointers_to_nowhere_are_refused, STAGED)
 {
 	REFUSE(OPEN, EFAULT, arg->open.settings = UNMAPPED);

@@ -240,6 +240,41 @@ PARTS_TEST(a_full_queue_drops_whole_messages)
 	expect_nothing_in_use();
 }
 
+PARTS_TEST(a_message_that_is_put_back_is_the_oldest_whatever_has_happened_since)
+{
+	struct objarena_block received[3];
+
+	open_queue(.max_items = 1);
+	send_new(3, 1);
+	make_parts(2, 2);
+	expect_failure(objarena_put_back(queue, parts, 2), ERANGE, "no receive to undo");
+	ck_assert_int_eq(objarena_receive_parts(queue, received, 3, 0), 3);
+	OK(objarena_send_parts(queue, parts, 2, 0));
+	OK(objarena_queue_end(queue));
+
+	OK(objarena_put_back(queue, received, 3));
+	ck_assert(totals().items == 2 && totals().sent == 2 && totals().received == 0);
+	expect_message(3, 1);
+	expect_message(2, 2);
+	expect_nothing_in_use();
+}
+
+PARTS_TEST(a_message_that_is_put_back_wakes_a_receiver)
+{
+	pid_t other;
+
+	open_queue();
+	send_new(3, 1);
+	ck_assert_int_eq(objarena_receive_parts(queue, parts, 3, 0), 3);
+	CHILD(other) {
+		ck_assert_int_eq(objarena_receive_parts(queue, parts, 3, PATIENCE_MS), 3);
+		check_and_release(3, 1);
+	}
+	await_sleep_in(other, OBJARENA_IOC_RECEIVE);
+	OK(objarena_put_back(queue, parts, 3));
+	child_join(other);
+}
+
 static void send_large_parts(const char *middle_tag)
 {
 	for (size_t i = 0; i < 3; i++) {
@@ -262,6 +297,28 @@ PARTS_TEST(releasing_one_part_drops_its_message_and_no_other)
 	ck_assert_int_eq(in_use(arena), 6 * LARGE);
 	for (int i = 0; i < 2; i++)
 		ck_assert_int_eq(objarena_receive_parts(queue, parts, 8, 0), 3);
+}
+
+PARTS_TEST(a_ticket_in_parts_ends_whole_by_a_release_or_with_its_tether, .loops = 2)
+{
+	struct objarena_ticket ticket;
+	pid_t sender;
+
+	CHILD(sender) {
+		make_parts(3, 1);
+		OK(objarena_push_tag("unwanted"));
+		parts[3].data = alloc_filled(arena, LARGE, 1);
+		OK(objarena_pop_tag());
+		OK(objarena_share_parts(arena, parts, 4, _i ? OBJARENA_SHARE_TETHERED : 0,
+					&ticket));
+		objarena_close(arena);
+	}
+	child_join(sender);
+	if (!_i) {
+		ck_assert_int_gt(in_use(arena), 2 * LARGE);
+		arenactl(0, "release %s --site unwanted --idle 0s", case_name());
+	}
+	expect_nothing_in_use();
 }
 
 PARTS_TEST(every_part_is_backlog_for_a_live_consumer)

@@ -125,7 +125,7 @@ TEST(views_add_no_mappings)
 	ck_assert_int_eq(count_occurrences(read_file("/proc/self/maps"), "\n"), before);
 }
 
-TEST(a_view_is_copied_where_the_private_mapping_is_refused)
+TEST(a_view_does_without_the_private_mapping_where_that_is_refused)
 {
 	struct rlimit limit = { .rlim_max = RLIM_INFINITY };
 

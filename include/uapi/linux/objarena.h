@@ -314,7 +314,7 @@ struct objarena_ioc_forget_site {
 #define OBJARENA_IOC_BLOCK_RETURNED (1 << 4) /* out of RELEASE: the slot is the caller's again */
 #define OBJARENA_IOC_BLOCK_SOLE (1 << 5) /* out of LOOKUP: no other holder, ticket or queue */
 #define OBJARENA_IOC_BLOCK_LAST (1 << 6) /* out of RELEASE and SEND: the caller's last hold on it */
-#define OBJARENA_IOC_BLOCK_KEEP (1 << 7) /* into SEND: the queue takes a hold of its own */
+#define OBJARENA_IOC_BLOCK_KEEP (1 << 7) /* into SEND and SHARE_PARTS: the caller keeps its hold */
 
 /*
  * One of the caller's holds. The module fills in all of it when it hands one out. As input:
@@ -449,8 +449,12 @@ struct objarena_ioc_share {
 };
 
 #define OBJARENA_IOC_CLAIM_WRITABLE_IF_SOLE (1 << 0)
+#define OBJARENA_IOC_CLAIM_PEEK (1 << 1) /* CLAIM_PARTS only: the ticket stays */
 
-/* Turns @ticket into the caller's @block. EXDEV for another arena's ticket, as in REVOKE. */
+/*
+ * Turns @ticket into the caller's @block. EXDEV for another arena's ticket, as in REVOKE. EMSGSIZE
+ * if it has several parts.
+ */
 struct objarena_ioc_claim {
 	__u32 size;
 	__u32 flags;
@@ -458,6 +462,28 @@ struct objarena_ioc_claim {
 	__u32 site;
 	__u32 reserved;
 	struct objarena_ioc_block block;
+};
+
+/*
+ * One ticket for up to OBJARENA_PARTS_MAX blocks. It is made, claimed and revoked whole or not at all.
+ *
+ * SHARE_PARTS makes @ticket from the array at @blocks, which it takes and writes back as SEND does
+ * with PARTS. It has the flags of SHARE but for MOVE, and returns @count.
+ *
+ * CLAIM_PARTS fills the array from any @ticket, sets @standing, and returns the number of parts. If
+ * that is more than @count, it takes nothing, fails with EMSGSIZE and sets @count to it. With PEEK,
+ * the hold of a one-time ticket does not count against IF_SOLE. Of several clients that peek, the
+ * one whose REVOKE succeeds has claimed the ticket, and only that one may write.
+ */
+struct objarena_ioc_ticket_parts {
+	__u32 size;
+	__u32 flags;
+	__u64 blocks;
+	__u32 count;
+	__u32 site;
+	struct objarena_ioc_ticket ticket;
+	__u32 standing;
+	__u32 reserved;
 };
 
 struct objarena_ioc_revoke {
@@ -576,6 +602,7 @@ struct objarena_ioc_queue_stat {
 /* Fail with ECONNRESET, rather than wait, when the other side had clients and has none left. */
 #define OBJARENA_IOC_TRANSFER_NEED_PEER (1 << 0)
 #define OBJARENA_IOC_TRANSFER_PARTS (1 << 1) /* the array is one message */
+#define OBJARENA_IOC_TRANSFER_PUT_BACK (1 << 2) /* SEND only, and with PARTS */
 
 /*
  * SEND moves the holds in the array at @blocks to the queue and writes back their flags. RECEIVE
@@ -590,6 +617,10 @@ struct objarena_ioc_queue_stat {
  *
  * A message is one item, and each part counts as its length and as at least one byte. One that is
  * larger than the bound passes when the queue is empty. Senders that wait are served in order.
+ *
+ * PUT_BACK undoes a RECEIVE: the message becomes the oldest, and no longer counts as received. It
+ * never waits, and passes the bounds and the end of the stream. ERANGE if the caller has no RECEIVE
+ * left to undo.
  */
 struct objarena_ioc_transfer {
 	__u32 size;
@@ -662,6 +693,8 @@ struct objarena_ioc_exceeded {
 #define OBJARENA_IOC_PIN OBJARENA_IOC(0x28) /* objarena_ioc_range */
 #define OBJARENA_IOC_UNPIN OBJARENA_IOC(0x29) /* objarena_ioc_range */
 #define OBJARENA_IOC_PREFETCH OBJARENA_IOC(0x2a) /* objarena_ioc_range */
+#define OBJARENA_IOC_SHARE_PARTS OBJARENA_IOC(0x2b) /* objarena_ioc_ticket_parts */
+#define OBJARENA_IOC_CLAIM_PARTS OBJARENA_IOC(0x2c) /* objarena_ioc_ticket_parts */
 
 #define OBJARENA_IOC_QUEUE_OPEN OBJARENA_IOC(0x30) /* objarena_ioc_queue_open */
 #define OBJARENA_IOC_QUEUE_CLOSE OBJARENA_IOC(0x31) /* objarena_ioc_queue */

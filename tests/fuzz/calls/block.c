@@ -5,6 +5,8 @@
 /* Of every call that takes a hold, at a site, on a block that it names. */
 #define HOLD_ERRORS ESTALE, ENOENT, ERANGE, EEXIST, EUSERS, ENOMEM
 
+#define CLAIM_ERRORS ESTALE, ENOENT, EXDEV, EMSGSIZE, EUSERS, ENOMEM
+
 static uint64_t some_length(void)
 {
 	if (one_in(30))
@@ -146,7 +148,7 @@ static void forget_ticket(struct objarena_ioc_ticket ticket)
 }
 
 IOCTL(CLAIM, claim, .weight = 25, .needs = NEEDS_SITE | NEEDS_TICKET,
-      .options = OBJARENA_IOC_CLAIM_WRITABLE_IF_SOLE, ERRORS(ESTALE, ENOENT, EXDEV, EUSERS, ENOMEM))
+      .options = OBJARENA_IOC_CLAIM_WRITABLE_IF_SOLE, ERRORS(CLAIM_ERRORS))
 {
 	struct objarena_ioc_claim claim =
 		RAW(claim, .flags = some_bits(call->operation->options, 2),
@@ -154,6 +156,47 @@ IOCTL(CLAIM, claim, .weight = 25, .needs = NEEDS_SITE | NEEDS_TICKET,
 
 	if (issue(call, &claim, 0))
 		remember_block(call->client, claim.block);
+	if (!one_in(3))
+		forget_ticket(claim.ticket);
+}
+
+IOCTL(SHARE_PARTS, ticket_parts, .weight = 20, .needs = NEEDS_SITE | NEEDS_BLOCK,
+      .options = OBJARENA_IOC_SHARE_WRITABLE | OBJARENA_IOC_SHARE_STANDING |
+		 OBJARENA_IOC_SHARE_TETHERED,
+      POINTER(ticket_parts, blocks), ERRORS(HOLD_ERRORS, EACCES))
+{
+	struct objarena_ioc_block *blocks = referent();
+	struct objarena_ioc_ticket_parts share =
+		RAW(ticket_parts, .flags = some_bits(call->operation->options, 3),
+		    .blocks = (uintptr_t)blocks, .site = pool_pick(&call->client->sites),
+		    .count = one_in(40) ? OBJARENA_PARTS_MAX : ONE_OF(1, 2, 2, 3, 9));
+
+	some_parts(call->client, blocks, share.count);
+	if (!issue(call, &share, share.count * sizeof(*blocks)))
+		return;
+	pool_add(tickets_of(share.ticket.arena), share.ticket);
+	for (int i = 0; i < call->result; i++)
+		if (blocks[i].flags & OBJARENA_IOC_BLOCK_LAST)
+			forget_block(call->client, blocks[i]);
+}
+
+IOCTL(CLAIM_PARTS, ticket_parts, .weight = 25, .needs = NEEDS_SITE | NEEDS_TICKET,
+      .options = OBJARENA_IOC_CLAIM_WRITABLE_IF_SOLE | OBJARENA_IOC_CLAIM_PEEK,
+      POINTER(ticket_parts, blocks), ERRORS(CLAIM_ERRORS))
+{
+	const struct objarena_ioc_block *blocks = referent();
+	struct objarena_ioc_ticket_parts claim =
+		RAW(ticket_parts, .flags = some_bits(call->operation->options, 2),
+		    .blocks = (uintptr_t)blocks, .site = pool_pick(&call->client->sites),
+		    .count = one_in(20) ? OBJARENA_PARTS_MAX : ONE_OF(1, 2, 9, 9),
+		    .ticket = some_ticket(call->client));
+
+	if (issue(call, &claim, claim.count * sizeof(*blocks))) {
+		EXPECT(call->result && (uint32_t)call->result <= claim.count,
+		       "CLAIM_PARTS gave %d parts in room for %u", call->result, claim.count);
+		for (int i = 0; i < call->result && i < 9; i++)
+			remember_block(call->client, blocks[i]);
+	}
 	if (!one_in(3))
 		forget_ticket(claim.ticket);
 }

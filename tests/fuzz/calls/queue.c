@@ -90,22 +90,17 @@ static int issue_transfer(struct call *call, struct objarena_ioc_transfer *trans
 }
 
 IOCTL(SEND, transfer, .weight = 50, .needs = NEEDS_SITE | NEEDS_BLOCK | NEEDS_QUEUE,
-      .options = TRANSFER_FLAGS, POINTER(transfer, blocks), WAIT(transfer),
-      ERRORS(TRANSFER_ERRORS, ENOENT, ERANGE, EEXIST, EUSERS, EINPROGRESS))
+      .options = TRANSFER_FLAGS | OBJARENA_IOC_TRANSFER_PUT_BACK, POINTER(transfer, blocks),
+      WAIT(transfer), ERRORS(TRANSFER_ERRORS, ENOENT, ERANGE, EEXIST, EUSERS, EINPROGRESS))
 {
 	struct objarena_ioc_transfer send = some_transfer(call->client, ONE_OF(1, 1, 2, 2, 3, 9));
 	struct objarena_ioc_block *blocks = referent();
 
-	/* Some name an earlier one again. All must, if a very long message is to be valid. */
-	for (uint32_t i = 0; i < send.count; i++) {
-		bool repeats = i && (i > 8 || one_in(4));
-
-		blocks[i] = repeats ? blocks[below(i)] : some_block(call->client, true);
-		if (repeats && one_in(2))
-			blocks[i].flags &= ~OBJARENA_IOC_BLOCK_ENTER;
-		if (i > 8 || one_in(3))
-			blocks[i].flags |= OBJARENA_IOC_BLOCK_KEEP;
+	if (send.flags & OBJARENA_IOC_TRANSFER_PARTS && one_in(3)) {
+		send.flags |= OBJARENA_IOC_TRANSFER_PUT_BACK;
+		provide(&operation_RECEIVE, call->client); /* for it to undo */
 	}
+	some_parts(call->client, blocks, send.count);
 	for (int i = issue_transfer(call, &send); i--;)
 		if (blocks[i].flags & OBJARENA_IOC_BLOCK_LAST)
 			forget_block(call->client, blocks[i]);

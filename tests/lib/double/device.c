@@ -215,6 +215,14 @@ char *oa_device_map(int fd __attribute__((unused)), size_t length, enum oa_mappi
 	return room == MAP_FAILED ? NULL : room;
 }
 
+char *oa_device_map_private(int fd __attribute__((unused)), uint64_t offset, size_t length)
+{
+	char *start = mmap(NULL, length, oa_mapping_protection(OA_MAP_PRIVATE),
+			   oa_mapping_flags(OA_MAP_PRIVATE), ledger->memfd, (off_t)offset);
+
+	return start == MAP_FAILED ? NULL : start;
+}
+
 void oa_device_unmap(char *address, size_t length)
 {
 	munmap(address, length);

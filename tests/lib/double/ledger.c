@@ -283,26 +283,61 @@ static int look_up(struct client *client, struct objarena_ioc_lookup *call)
 	return 0;
 }
 
-static int share(struct client *client, struct objarena_ioc_share *call)
+static bool may_share(struct client *client, const struct objarena_ioc_block *block, uint32_t flags,
+		      int *err)
 {
-	struct hold *hold = find_or_enter(client, &call->block), *ticket;
-	bool writable = call->flags & OBJARENA_IOC_SHARE_WRITABLE;
+	struct region *region = region_around(block->offset);
+	struct hold *hold = block->flags & OBJARENA_IOC_BLOCK_ENTER && region ?
+				    find_slab_hold(client, region) :
+				    find_hold(client, block);
 
-	if (!hold)
-		return -ENOENT;
-	if (writable && !(hold->block.flags & WRITABLE))
-		return -EACCES;
-	ticket = add_hold(NULL, hold);
-	ticket->standing = call->flags & OBJARENA_IOC_SHARE_STANDING;
-	if (!writable)
-		ticket->block.flags &= ~WRITABLE;
+	*err = hold ? 0 : -ENOENT;
+	if (hold && flags & OBJARENA_IOC_SHARE_WRITABLE && !(hold->block.flags & WRITABLE))
+		*err = -EACCES;
+	return !*err;
+}
+
+/* Unlike the module, it does not notice two parts that move one hold. */
+static int share_parts(struct client *client, struct objarena_ioc_ticket_parts *call)
+{
+	struct objarena_ioc_block *blocks = (void *)(uintptr_t)call->blocks;
+	struct hold *sources[OBJARENA_PARTS_MAX], *first = NULL, **link = &first;
+	int err;
+
+	for (uint32_t i = 0; i < call->count; i++)
+		if (!may_share(client, &blocks[i], call->flags, &err))
+			return err;
+	for (uint32_t i = 0; i < call->count; i++) {
+		sources[i] = find_or_enter(client, &blocks[i]);
+		*link = add_hold(NULL, sources[i]);
+		(*link)->standing = call->flags & OBJARENA_IOC_SHARE_STANDING;
+		if (!(call->flags & OBJARENA_IOC_SHARE_WRITABLE))
+			(*link)->block.flags &= ~WRITABLE;
+		link = &(*link)->next_part;
+	}
+	assert(first);
 	call->ticket = (struct objarena_ioc_ticket){
 		.arena = ledger->id,
-		.secret = { (uint64_t)(ticket - ledger->holds), ticket->block.hold },
+		.secret = { (uint64_t)(first - ledger->holds), first->block.hold },
 	};
-	if (call->flags & OBJARENA_IOC_SHARE_MOVE)
-		drop_hold(hold, NULL);
-	return 0;
+	for (uint32_t i = 0; i < call->count; i++)
+		if (!(blocks[i].flags & OBJARENA_IOC_BLOCK_KEEP))
+			drop_hold(sources[i], NULL);
+	return (int)call->count;
+}
+
+static int share(struct client *client, struct objarena_ioc_share *call)
+{
+	struct objarena_ioc_block block = call->block;
+	struct objarena_ioc_ticket_parts one_part = { .flags = call->flags,
+						      .blocks = (uintptr_t)&block,
+						      .count = 1 };
+	int result;
+
+	block.flags |= call->flags & OBJARENA_IOC_SHARE_MOVE ? 0 : OBJARENA_IOC_BLOCK_KEEP;
+	result = share_parts(client, &one_part);
+	call->ticket = one_part.ticket;
+	return result < 0 ? result : 0;
 }
 
 static int find_ticket(const struct objarena_ioc_ticket *name, struct hold **ticket)
@@ -316,21 +351,53 @@ static int find_ticket(const struct objarena_ioc_ticket *name, struct hold **tic
 		       -ENOENT;
 }
 
-static int claim(struct client *client, struct objarena_ioc_claim *call)
+static void drop_ticket(struct hold *part)
 {
-	struct hold *ticket, *hold;
+	for (struct hold *next; part; part = next) {
+		next = part->next_part;
+		drop_hold(part, NULL);
+	}
+}
+
+static int claim_parts(struct client *client, struct objarena_ioc_ticket_parts *call)
+{
+	struct objarena_ioc_block *blocks = (void *)(uintptr_t)call->blocks;
+	uint32_t count = 0;
+	struct hold *ticket;
 	int err = find_ticket(&call->ticket, &ticket);
 
 	if (err)
 		return err;
-	hold = add_hold(client, ticket);
-	if (!ticket->standing)
-		drop_hold(ticket, NULL);
-	if (call->flags & OBJARENA_IOC_CLAIM_WRITABLE_IF_SOLE &&
-	    count_holds(&hold->block, NULL) == 1)
-		hold->block.flags |= WRITABLE;
-	call->block = hold->block;
-	return 0;
+	for (struct hold *part = ticket; part; part = part->next_part)
+		count++;
+	if (count > call->count) {
+		call->count = count;
+		return -EMSGSIZE;
+	}
+	call->standing = ticket->standing;
+	for (struct hold *part = ticket; part; part = part->next_part) {
+		struct hold *hold = add_hold(client, part);
+
+		if (call->flags & OBJARENA_IOC_CLAIM_WRITABLE_IF_SOLE && !ticket->standing &&
+		    count_holds(&hold->block, NULL) == 2)
+			hold->block.flags |= WRITABLE;
+		*blocks++ = hold->block;
+	}
+	if (!ticket->standing && !(call->flags & OBJARENA_IOC_CLAIM_PEEK))
+		drop_ticket(ticket);
+	return (int)count;
+}
+
+static int claim(struct client *client, struct objarena_ioc_claim *call)
+{
+	int result = claim_parts(client, &(struct objarena_ioc_ticket_parts){
+						 .flags = call->flags,
+						 .blocks = (uintptr_t)&call->block,
+						 .count = 1,
+						 .ticket = call->ticket,
+					 });
+
+	return result < 0 ? result : 0;
 }
 
 static int give_up(struct objarena_ioc_revoke *call)
@@ -339,7 +406,7 @@ static int give_up(struct objarena_ioc_revoke *call)
 	int err = find_ticket(&call->ticket, &ticket);
 
 	if (!err)
-		drop_hold(ticket, NULL);
+		drop_ticket(ticket);
 	return err;
 }
 
@@ -360,6 +427,10 @@ int ledger_call(struct client *client, unsigned int command, void *argument)
 		return share(client, argument);
 	case OBJARENA_IOC_CLAIM:
 		return claim(client, argument);
+	case OBJARENA_IOC_SHARE_PARTS:
+		return share_parts(client, argument);
+	case OBJARENA_IOC_CLAIM_PARTS:
+		return claim_parts(client, argument);
 	case OBJARENA_IOC_REVOKE:
 		return give_up(argument);
 	default:

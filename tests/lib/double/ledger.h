@@ -45,6 +45,7 @@ struct hold {
 	LIST_ENTRY(hold) in_region;
 	LIST_ENTRY(hold) in_client;
 	struct client *client; /* NULL for a ticket */
+	struct hold *next_part; /* of a ticket */
 	struct objarena_ioc_block block;
 	bool inherited;
 	bool standing;

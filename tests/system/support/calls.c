@@ -71,6 +71,7 @@ void set_stage(void)
 	stage.to_release = raw_alloc(&stage.client, PAGE);
 	stage.to_send = raw_alloc(&stage.client, PAGE);
 	stage.to_claim = new_ticket();
+	stage.to_claim_parts = new_ticket();
 	stage.to_revoke = new_ticket();
 
 	stage.queue = PERFORM(QUEUE_OPEN, queue_open, .name = "queue", .max_bytes = MIB).id;
@@ -92,6 +93,10 @@ static void reset_referents(unsigned long command)
 			    .wait_timeout_ms = 5, .tag = "tag", .tag_quota = MIB),
 		.block = command == OBJARENA_IOC_SEND ? stage.to_send : stage.to_release,
 	};
+	if (command == OBJARENA_IOC_SHARE_PARTS) {
+		referents.block = stage.held;
+		referents.block.flags |= OBJARENA_IOC_BLOCK_KEEP;
+	}
 	memset(referents.stack, 'x', sizeof(referents.stack));
 }
 
@@ -130,6 +135,9 @@ struct call example_call(int index)
 		CALL(client, LOOKUP, lookup, .offset = offset),
 		CALL(client, SHARE, share, .block = stage.held, .site = site),
 		CALL(client, CLAIM, claim, .ticket = stage.to_claim, .site = site),
+		CALL(client, SHARE_PARTS, ticket_parts, .blocks = blocks, .count = 1, .site = site),
+		CALL(client, CLAIM_PARTS, ticket_parts, .ticket = stage.to_claim_parts,
+		     .blocks = blocks, .count = 1, .site = site),
 		CALL(client, REVOKE, revoke, .ticket = stage.to_revoke),
 		CALL(client, PIN, range, .offset = offset, .length = 2 * PAGE, .site = site),
 		CALL(client, UNPIN, range, .offset = offset, .length = PAGE),

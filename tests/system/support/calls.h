@@ -5,14 +5,14 @@
 
 #include "raw.h"
 
-#define CALL_COUNT 30
+#define CALL_COUNT 32
 
 /* The arena. Its ids of things that are gone were once valid. */
 extern struct stage {
 	struct raw_client client;
 	struct objarena_ioc_block held; /* four pages, of which the first is pinned */
 	struct objarena_ioc_block read_only, slab, to_release, to_send;
-	struct objarena_ioc_ticket to_claim, to_revoke;
+	struct objarena_ioc_ticket to_claim, to_claim_parts, to_revoke;
 	uint64_t region, queue;
 	int unadopted;
 
@@ -46,6 +46,7 @@ union argument {
 	struct objarena_ioc_lookup lookup;
 	struct objarena_ioc_share share;
 	struct objarena_ioc_claim claim;
+	struct objarena_ioc_ticket_parts ticket_parts;
 	struct objarena_ioc_revoke revoke;
 	struct objarena_ioc_range range;
 	struct objarena_ioc_queue_open queue_open;
