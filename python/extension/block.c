@@ -2,6 +2,9 @@
 /* A hold as a Python object, and its copy-on-write view. */
 #include "extension.h"
 
+#include <search.h>
+#include <sys/param.h>
+
 #define CAPSULE_NAME "objarena.private"
 
 struct block *block_new(struct handle *handle, const struct objarena_block *held)
@@ -15,6 +18,7 @@ struct block *block_new(struct handle *handle, const struct objarena_block *held
 	block->handle = (struct handle *)Py_NewRef((PyObject *)handle);
 	block->held = *held;
 	block->generation = generation;
+	block->used_end = held->size;
 	return block;
 }
 
@@ -60,14 +64,23 @@ struct block *block_of_private(PyObject *owner)
 							NULL;
 }
 
+static bool is_before(const struct block *left, const struct block *right)
+{
+	return (uintptr_t)left->private_data + MAX(left->used_end - left->used_start, 1) <=
+	       (uintptr_t)right->private_data;
+}
+
+static int compare_private_views(const void *a, const void *b)
+{
+	return is_before(b, a) - is_before(a, b);
+}
+
 static void end_private_view(PyObject *capsule)
 {
 	struct block *block = block_of_private(capsule);
 
+	tdelete(block, &block->handle->private_blocks, compare_private_views);
 	objarena_unmap_private(block->handle->arena, block->private_data);
-	*block->private_link = block->next_private;
-	if (block->next_private)
-		block->next_private->private_link = block->private_link;
 	block->private_capsule = NULL;
 	Py_DECREF(block);
 }
@@ -79,7 +92,10 @@ static PyObject *begin_private_view(struct block *block)
 
 	if (!capsule)
 		return NULL;
-	block->private_data = objarena_map_private(handle->arena, block->held.data);
+	block->private_data =
+		objarena_map_private_range(handle->arena,
+					   (char *)block->held.data + block->used_start,
+					   block->used_end - block->used_start);
 	if (!block->private_data) {
 		raise_error(FOR_ANY, -errno);
 		Py_DECREF(capsule);
@@ -88,12 +104,10 @@ static PyObject *begin_private_view(struct block *block)
 	Py_INCREF((PyObject *)block);
 	PyCapsule_SetDestructor(capsule, end_private_view);
 	block->private_capsule = capsule;
-	block->private_link = &handle->private_blocks;
-	block->next_private = handle->private_blocks;
-	if (block->next_private)
-		block->next_private->private_link = &block->next_private;
-	handle->private_blocks = block;
-	return capsule;
+	if (tsearch(block, &handle->private_blocks, compare_private_views))
+		return capsule;
+	Py_DECREF(capsule);
+	return PyErr_NoMemory();
 }
 
 /* A block has one private view at a time, so that ranges which overlap go on doing so. */
@@ -107,18 +121,38 @@ PyObject *block_private_view(struct block *block, const char *data, size_t size)
 					   begin_private_view(block);
 	if (!capsule)
 		return NULL;
-	view = view_new(capsule, block->private_data + (data - (char *)block->held.data), size,
-			true);
+	view = view_new(capsule,
+			block->private_data + (data - (char *)block->held.data - block->used_start),
+			size, true);
 	Py_DECREF(capsule);
 	return view;
 }
 
+static const struct block *find_private(const struct handle *handle, const char *address)
+{
+	const struct block key = { .private_data = (char *)address };
+	const struct block *const *found = tfind(&key, &handle->private_blocks,
+						 compare_private_views);
+
+	return found ? *found : NULL;
+}
+
 const char *shared_address(const struct handle *handle, const char *address)
 {
-	for (struct block *block = handle->private_blocks; block; block = block->next_private)
-		if ((uintptr_t)address - (uintptr_t)block->private_data < block->held.size)
-			return (char *)block->held.data + (address - block->private_data);
-	return address;
+	const struct block *block = find_private(handle, address);
+
+	if (!block)
+		return address;
+	return (char *)block->held.data + block->used_start + (address - block->private_data);
+}
+
+bool is_in_private_view(const struct handle *handle, const char *address, size_t size)
+{
+	const struct block *block = find_private(handle, address);
+
+	return block && is_held(block) &&
+	       size <= block->used_end - block->used_start -
+			       (size_t)(address - block->private_data);
 }
 
 static PyObject *block_private(struct block *self, PyObject *Py_UNUSED(unused))

@@ -2,7 +2,7 @@
 /*
  * objarena._native: libobjarena for the typed Python above it. _native.pyi describes the interface.
  *
- *   View -> Block -> Handle <- Queue
+ *   View -> Block -> Handle <- Queue <- Pending
  *
  * An arrow is a reference. None points back, so a hold ends with its last view and no type needs the
  * cycle collector. All state here is guarded by the GIL.
@@ -26,7 +26,7 @@ struct handle {
 	PyObject ob_base;
 	struct objarena *arena;
 	struct handle *next;
-	struct block *private_blocks; /* those that have a copy-on-write view */
+	void *private_blocks; /* a tsearch() tree of those that have a copy-on-write view */
 	unsigned long dropped_before; /* blocks of an earlier generation have lost their holds */
 };
 
@@ -36,11 +36,11 @@ struct block {
 	struct handle *handle;
 	struct objarena_block held;
 	unsigned long generation;
+	size_t used_start, used_end; /* the bytes that a private view needs: those of its message */
 
 	/* While it has a copy-on-write view. The capsule that ends the view refers to the block. */
 	PyObject *private_capsule;
-	char *private_data;
-	struct block *next_private, **private_link;
+	char *private_data; /* the view of @used_start */
 };
 
 /* Bytes that @owner keeps alive: a block, the capsule of a private view, or any other object. */
@@ -52,8 +52,8 @@ struct view {
 	bool writable;
 };
 
-extern PyTypeObject *handle_type, *block_type, *view_type, *queue_type;
-extern PyType_Spec handle_spec, block_spec, view_spec, queue_spec;
+extern PyTypeObject *handle_type, *block_type, *view_type, *queue_type, *pending_type;
+extern PyType_Spec handle_spec, block_spec, view_spec, queue_spec, pending_spec;
 
 /* How many forks lie between the first process and this one. */
 extern unsigned long generation;
@@ -89,6 +89,45 @@ void *raise_error(const char *purpose, int err);
 
 /* None, or else as raise_error(). */
 PyObject *none_or_error(const char *purpose, int err);
+
+/* Raises the error for an object that a later release made, in the format @version. */
+void *raise_later_format(unsigned int version);
+
+/* Whether the exception that is set says that a received object is at fault. It stays set. */
+bool error_is_the_objects(void);
+
+/* pending.c */
+
+enum outcome {
+	COMMITTED,
+	ABANDONED,
+	FAILED, /* with an exception set */
+};
+
+struct pending_kind {
+	size_t state_size;
+	/* Makes the call final, or raises. NULL if there is nothing to do. */
+	bool (*commit)(struct handle *handle, void *state);
+	/* Undoes the call unless it was committed, and frees what @state refers to. */
+	void (*end)(struct handle *handle, void *state, enum outcome outcome);
+};
+
+struct pending {
+	PyObject ob_base;
+	const struct pending_kind *kind;
+	struct handle *handle;
+	void *state; /* starts as zeroes; NULL once the call has ended */
+	PyObject *value;
+	unsigned long generation;
+};
+
+struct pending *pending_new(struct handle *handle, const struct pending_kind *kind);
+
+/* Takes both references. Returns @pending, or undoes the call if @value is NULL. */
+PyObject *pending_begun(struct pending *pending, PyObject *value);
+
+/* Takes the reference to @pending, which may be NULL, and returns its value. */
+PyObject *commit_now(PyObject *pending);
 
 /* wait.c */
 
@@ -165,18 +204,26 @@ struct block *block_of_private(PyObject *owner);
 /* The address in the arena that @address shows, if it lies in a private view, or else @address. */
 const char *shared_address(const struct handle *handle, const char *address);
 
+/* Whether the @size bytes at @address lie in one private view. */
+bool is_in_private_view(const struct handle *handle, const char *address, size_t size);
+
 /* view.c */
 
 PyObject *view_new(PyObject *owner, char *data, size_t size, bool writable);
 PyObject *native_bounds(PyObject *module, PyObject *exporter);
 
-/* ticket.c */
+/* share.c */
 
-PyObject *handle_share(struct handle *self, PyObject *args);
-PyObject *handle_claim(struct handle *self, PyObject *object);
-PyObject *handle_revoke(struct handle *self, PyObject *object);
+PyObject *handle_begin_share(struct handle *self, PyObject *args);
+PyObject *handle_begin_put(struct handle *self, PyObject *const *args, Py_ssize_t count);
 PyObject *handle_put(struct handle *self, PyObject *const *args, Py_ssize_t count);
+
+/* claim.c */
+
+PyObject *handle_begin_claim(struct handle *self, PyObject *object);
+PyObject *handle_begin_get(struct handle *self, PyObject *object);
 PyObject *handle_get(struct handle *self, PyObject *object);
+PyObject *handle_revoke(struct handle *self, PyObject *object);
 
 /* pack.c */
 

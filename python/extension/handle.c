@@ -150,6 +150,13 @@ static PyObject *handle_holds(struct handle *self, PyObject *address)
 	return found < 0 ? NULL : PyBool_FromLong(found);
 }
 
+static PyObject *handle_shared_address(struct handle *self, PyObject *address)
+{
+	const char *pointer = PyLong_AsVoidPtr(address);
+
+	return PyErr_Occurred() ? NULL : PyLong_FromVoidPtr((void *)shared_address(self, pointer));
+}
+
 static PyObject *handle_find(struct handle *self, PyObject *address)
 {
 	struct objarena_block around, held;
@@ -223,12 +230,15 @@ static PyMethodDef methods[] = {
 	{ "drop_inherited", (PyCFunction)handle_drop_inherited, METH_NOARGS, NULL },
 	{ "allocate", FASTCALL(handle_allocate), NULL },
 	{ "holds", (PyCFunction)handle_holds, METH_O, NULL },
+	{ "shared_address", (PyCFunction)handle_shared_address, METH_O, NULL },
 	{ "find", (PyCFunction)handle_find, METH_O, NULL },
 	{ "pin", (PyCFunction)handle_pin, METH_VARARGS, NULL },
 	{ "unpin", (PyCFunction)handle_unpin, METH_VARARGS, NULL },
 	{ "prefetch", (PyCFunction)handle_prefetch, METH_VARARGS, NULL },
-	{ "share", (PyCFunction)handle_share, METH_VARARGS, NULL },
-	{ "claim", (PyCFunction)handle_claim, METH_O, NULL },
+	{ "begin_share", (PyCFunction)handle_begin_share, METH_VARARGS, NULL },
+	{ "begin_claim", (PyCFunction)handle_begin_claim, METH_O, NULL },
+	{ "begin_put", FASTCALL(handle_begin_put), NULL },
+	{ "begin_get", (PyCFunction)handle_begin_get, METH_O, NULL },
 	{ "revoke", (PyCFunction)handle_revoke, METH_O, NULL },
 	{ "put", FASTCALL(handle_put), NULL },
 	{ "get", (PyCFunction)handle_get, METH_O, NULL },

@@ -24,7 +24,7 @@ const struct head *read_head(const struct objarena_block *block)
 	    head->nr_parts > OBJARENA_PARTS_MAX || head->nr_buffers > room / sizeof(struct span))
 		return NULL;
 	room -= head->nr_buffers * sizeof(struct span);
-	if (head->carrier != CARRIED_BY_QUEUE &&
+	if (head->carrier != CARRIED_WHOLE &&
 	    head->nr_parts - 1 > room / sizeof(struct objarena_ticket))
 		return NULL;
 	return head;

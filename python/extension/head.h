@@ -2,13 +2,14 @@
 /*
  * A pickled object in the arena: a head block, and parts.
  *
- *   head: struct head | spans | the other parts' tickets | the pickle stream | small buffers
+ *   head: struct head | spans | the pickle stream | small buffers
  *
  * Each out-of-band buffer is a span of a part, and part 0 is the head. A buffer that lay in the arena
  * stays in its block, which becomes a part. A large one from elsewhere is copied to a part of its
  * own, so that it can be freed on its own.
  *
- * A queue carries all parts as one message. A ticket is for the head, which has those of the others.
+ * A queue or a ticket carries all parts as one message. Release 0.1 made a ticket for each part, and
+ * listed those of the others after the spans. Its processes may still share an arena with ours.
  */
 #ifndef OA_HEAD_H
 #define OA_HEAD_H
@@ -26,7 +27,7 @@
 #define KIND_RAW 0
 
 enum carrier {
-	CARRIED_BY_QUEUE,
+	CARRIED_WHOLE,
 	CARRIED_BY_TICKETS,
 	CARRIED_BY_STANDING_TICKETS,
 };

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-PyTypeObject *handle_type, *block_type, *view_type, *queue_type;
+PyTypeObject *handle_type, *block_type, *view_type, *queue_type, *pending_type;
 unsigned long generation;
 
 void *new_object(PyTypeObject *type)
@@ -96,7 +96,8 @@ PyMODINIT_FUNC PyInit__native(void)
 	if (module && !(add_type(module, &handle_spec, &handle_type) &&
 			add_type(module, &block_spec, &block_type) &&
 			add_type(module, &view_spec, &view_type) &&
-			add_type(module, &queue_spec, &queue_type)))
+			add_type(module, &queue_spec, &queue_type) &&
+			add_type(module, &pending_spec, &pending_type)))
 		Py_CLEAR(module);
 	return module;
 }

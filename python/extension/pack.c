@@ -29,25 +29,42 @@ static bool add_sources(struct parcel *parcel, PyObject *tuple)
 	return true;
 }
 
-static bool contains(const struct objarena_block *block, const Py_buffer *bytes)
+static bool contains(const struct objarena_block *block, const char *start, size_t size)
 {
-	size_t offset = (uintptr_t)bytes->buf - (uintptr_t)block->data;
+	size_t offset = (uintptr_t)start - (uintptr_t)block->data;
 
-	return offset < block->size && (size_t)bytes->len <= block->size - offset;
+	return offset < block->size && size <= block->size - offset;
+}
+
+/* A copy-on-write view that is unchanged stands for its block, so that passing it on copies nothing. */
+static const char *original_of(struct handle *handle, const char *start, size_t size)
+{
+	const char *shared;
+	int differs;
+
+	if (!is_in_private_view(handle, start, size))
+		return start;
+	shared = shared_address(handle, start);
+	if (size >= LONG_COPY)
+		WITHOUT_GIL(differs = memcmp(start, shared, size));
+	else
+		differs = memcmp(start, shared, size);
+	return differs ? start : shared;
 }
 
 static void leave_in_place(struct parcel *parcel, struct source *source)
 {
-	size_t part = parcel->nr_parts - 1;
+	size_t part = parcel->nr_parts - 1, size = source->span.size;
+	const char *start = original_of(parcel->handle, source->bytes.buf, size);
 
-	while (part && !contains(&parcel->parts[part], &source->bytes))
+	while (part && !contains(&parcel->parts[part], start, size))
 		part--;
 	if (!part) {
 		struct objarena_block found;
 
 		if (parcel->nr_parts == OBJARENA_PARTS_MAX ||
-		    objarena_lookup(parcel->handle->arena, source->bytes.buf, &found) ||
-		    !contains(&found, &source->bytes))
+		    objarena_lookup(parcel->handle->arena, start, &found) ||
+		    !contains(&found, start, size))
 			return;
 		/* Any of this process's holds will do, and the one found may end meanwhile. */
 		found.hold = 0;
@@ -56,7 +73,7 @@ static void leave_in_place(struct parcel *parcel, struct source *source)
 		parcel->parts[part] = found;
 	}
 	source->span.part = part;
-	source->span.offset = (uintptr_t)source->bytes.buf - (uintptr_t)parcel->parts[part].data;
+	source->span.offset = (uintptr_t)start - (uintptr_t)parcel->parts[part].data;
 	source->in_place = true;
 }
 
@@ -80,8 +97,6 @@ static size_t lay_out_head(struct parcel *parcel, struct head *head)
 	size_t nr_chunks = parcel->nr_sources - head->nr_buffers;
 	size_t end = sizeof(*head) + head->nr_buffers * sizeof(struct span);
 
-	if (head->carrier != CARRIED_BY_QUEUE)
-		end += (parcel->nr_parts - 1) * sizeof(struct objarena_ticket);
 	head->stream.offset = end;
 	for (size_t i = 0; i < parcel->nr_sources; i++) {
 		struct span *span = &parcel->sources[i].span;
@@ -183,18 +198,17 @@ static size_t bytes_to_copy(const struct parcel *parcel)
 }
 
 bool parcel_pack(struct parcel *parcel, struct handle *handle, PyObject *const *args,
-		 enum carrier carrier, struct wait *wait)
+		 struct wait *wait)
 {
-	struct head head = { .carrier = carrier };
+	struct head head = { .carrier = CARRIED_WHOLE };
 	struct caller caller;
 
+	*parcel = (struct parcel){ .handle = handle };
 	if (!find_caller(&caller))
 		return false;
-	*parcel = (struct parcel){ .handle = handle, .caller = caller };
-	if (!plan(parcel, &head, args) || !allocate_parts(parcel, wait)) {
-		parcel_end(parcel);
+	parcel->caller = caller;
+	if (!plan(parcel, &head, args) || !allocate_parts(parcel, wait))
 		return false;
-	}
 	if (bytes_to_copy(parcel) >= LONG_COPY)
 		WITHOUT_GIL(fill(parcel, &head));
 	else
@@ -216,7 +230,7 @@ void parcel_end(struct parcel *parcel)
 
 PyObject *handle_bytes_in_queue(struct handle *self, PyObject *const *args, Py_ssize_t count)
 {
-	struct head head = { .carrier = CARRIED_BY_QUEUE };
+	struct head head = { .carrier = CARRIED_WHOLE };
 	struct parcel parcel = { .handle = self };
 	bool planned = has_arguments(count, 3) && plan(&parcel, &head, args);
 	size_t total = 0;

@@ -2,9 +2,6 @@
 /* An open queue. A waiting thread has a reference to it, so it never closes under one. */
 #include "message.h"
 
-/* Most messages have few parts, and a thread's stack may be small. */
-#define USUAL_PARTS 32
-
 struct queue {
 	PyObject ob_base;
 	struct handle *handle;
@@ -54,25 +51,106 @@ static bool read_timeout(PyObject *milliseconds, struct wait *wait)
 	return !PyErr_Occurred();
 }
 
-static PyObject *queue_send(struct queue *self, PyObject *const *args, Py_ssize_t count)
-{
+/* The message is sent only when the call is committed, as a receiver may take it at once. */
+struct sending {
+	struct queue *queue;
 	struct parcel parcel;
-	int err = -EINTR;
 	struct wait wait;
+};
 
-	if (!has_arguments(count, 4) || !read_timeout(args[3], &wait) ||
-	    !parcel_pack(&parcel, self->handle, args, CARRIED_BY_QUEUE, &wait))
-		return NULL;
-	while (err == -EINTR && wait_resume(&wait))
-		WITHOUT_GIL(err = objarena_send_parts_at(self->queue, parcel.parts, parcel.nr_parts,
-							 wait.timeout_ms, parcel.caller.site));
+static bool commit_send(struct handle *Py_UNUSED(handle), void *state)
+{
+	struct sending *sending = state;
+	struct parcel *parcel = &sending->parcel;
+	int err = -EINTR;
+
+	while (err == -EINTR && wait_resume(&sending->wait))
+		WITHOUT_GIL(err = objarena_send_parts_at(sending->queue->queue, parcel->parts,
+							 parcel->nr_parts, sending->wait.timeout_ms,
+							 parcel->caller.site));
 	if (err)
 		raise_after_wait(FOR_SEND, err);
 	else
-		parcel.nr_parts = 0;
-	parcel_end(&parcel);
-	return err ? NULL : Py_NewRef(Py_None);
+		parcel->nr_parts = 0;
+	return !err;
 }
+
+static void end_send(struct handle *Py_UNUSED(handle), void *state, enum outcome Py_UNUSED(outcome))
+{
+	struct sending *sending = state;
+
+	parcel_end(&sending->parcel);
+	Py_DECREF(sending->queue);
+}
+
+static const struct pending_kind send_kind = { sizeof(struct sending), commit_send, end_send };
+
+static PyObject *queue_begin_send(struct queue *self, PyObject *const *args, Py_ssize_t count)
+{
+	struct pending *pending = has_arguments(count, 4) ? pending_new(self->handle, &send_kind) :
+							    NULL;
+	struct sending *sending;
+	bool packed;
+
+	if (!pending)
+		return NULL;
+	sending = pending->state;
+	sending->queue = (struct queue *)Py_NewRef((PyObject *)self);
+	packed = read_timeout(args[3], &sending->wait) &&
+		 parcel_pack(&sending->parcel, self->handle, args, &sending->wait);
+	return pending_begun(pending, packed ? Py_NewRef(Py_None) : NULL);
+}
+
+static PyObject *queue_send(struct queue *self, PyObject *const *args, Py_ssize_t count)
+{
+	return commit_now(queue_begin_send(self, args, count));
+}
+
+/* The message has left the queue, and goes back unless the call is committed. */
+struct receiving {
+	struct queue *queue;
+	struct caller caller;
+	PyObject *blocks;
+};
+
+/* It runs while another exception is on its way, so its own can only be printed. */
+static void put_back(struct receiving *receiving)
+{
+	size_t count = (size_t)PyTuple_Size(receiving->blocks);
+	struct objarena_block *parts = PyMem_New(struct objarena_block, count);
+	PyObject *type, *error, *traceback;
+	int err;
+
+	for (size_t i = 0; parts && i < count; i++) {
+		parts[i] = block_at(receiving->blocks, i)->held;
+		parts[i].flags = OBJARENA_BLOCK_KEEP;
+	}
+	err = parts ? objarena_put_back_at(receiving->queue->queue, parts, count,
+					   receiving->caller.site) :
+		      -ENOMEM;
+	PyMem_Free(parts);
+	if (!err)
+		return;
+	PyErr_Fetch(&type, &error, &traceback);
+	raise_error(FOR_ANY, err);
+	PyErr_WriteUnraisable((PyObject *)receiving->queue);
+	PyErr_Restore(type, error, traceback);
+}
+
+/* An object that cannot be rebuilt is dropped, or it would block its queue for ever. */
+static void end_receive(struct handle *Py_UNUSED(handle), void *state, enum outcome outcome)
+{
+	struct receiving *receiving = state;
+
+	if (receiving->blocks &&
+	    (outcome == ABANDONED || (outcome == FAILED && !error_is_the_objects())))
+		put_back(receiving);
+	Py_XDECREF(receiving->blocks);
+	Py_XDECREF(receiving->caller.keeper);
+	Py_DECREF(receiving->queue);
+}
+
+static const struct pending_kind receive_kind = { sizeof(struct receiving), NULL, end_receive };
 
 static int receive(struct queue *self, struct objarena_block *parts, size_t room, struct wait *wait,
 		   struct objarena_site *site)
@@ -86,30 +164,46 @@ static int receive(struct queue *self, struct objarena_block *parts, size_t room
 	return result;
 }
 
-static PyObject *queue_receive(struct queue *self, PyObject *timeout)
+static PyObject *receive_blocks(struct queue *self, struct wait *wait, struct objarena_site *site)
 {
 	struct objarena_block usual[USUAL_PARTS], *parts = usual;
-	struct caller caller;
-	PyObject *message;
-	struct wait wait;
-	int result;
+	int result = receive(self, parts, USUAL_PARTS, wait, site);
+	PyObject *blocks;
 
-	if (!read_timeout(timeout, &wait) || !find_caller(&caller))
-		return NULL;
-	result = receive(self, parts, USUAL_PARTS, &wait, caller.site);
 	if (result == -EMSGSIZE) {
 		parts = PyMem_New(struct objarena_block, OBJARENA_PARTS_MAX);
-		if (parts)
-			result = receive(self, parts, OBJARENA_PARTS_MAX, &wait, caller.site);
-		else
-			PyErr_NoMemory();
+		if (!parts)
+			return PyErr_NoMemory();
+		result = receive(self, parts, OBJARENA_PARTS_MAX, wait, site);
 	}
-	message = result < 0 ? raise_after_wait(FOR_RECEIVE, result) :
-			       unpack(self->handle, parts, (size_t)result);
+	blocks = result < 0 ? raise_after_wait(FOR_RECEIVE, result) :
+			      make_blocks(self->handle, parts, (size_t)result);
 	if (parts != usual)
 		PyMem_Free(parts);
-	Py_DECREF(caller.keeper);
-	return message;
+	return blocks;
+}
+
+static PyObject *queue_begin_receive(struct queue *self, PyObject *timeout)
+{
+	struct pending *pending = pending_new(self->handle, &receive_kind);
+	struct receiving *receiving;
+	struct caller caller;
+	struct wait wait;
+
+	if (!pending)
+		return NULL;
+	receiving = pending->state;
+	receiving->queue = (struct queue *)Py_NewRef((PyObject *)self);
+	if (read_timeout(timeout, &wait) && find_caller(&caller)) {
+		receiving->caller = caller;
+		receiving->blocks = receive_blocks(self, &wait, caller.site);
+	}
+	return pending_begun(pending, receiving->blocks ? unpack(receiving->blocks, true) : NULL);
+}
+
+static PyObject *queue_receive(struct queue *self, PyObject *timeout)
+{
+	return commit_now(queue_begin_receive(self, timeout));
 }
 
 static PyObject *queue_end(struct queue *self, PyObject *Py_UNUSED(unused))
@@ -141,6 +235,8 @@ static PyObject *queue_info(struct queue *self, PyObject *Py_UNUSED(unused))
 }
 
 static PyMethodDef methods[] = {
+	{ "begin_send", FASTCALL(queue_begin_send), NULL },
+	{ "begin_receive", (PyCFunction)queue_begin_receive, METH_O, NULL },
 	{ "send", FASTCALL(queue_send), NULL },
 	{ "receive", (PyCFunction)queue_receive, METH_O, NULL },
 	{ "end", (PyCFunction)queue_end, METH_NOARGS, NULL },

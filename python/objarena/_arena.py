@@ -53,20 +53,19 @@ class Arena:
     def put(self, obj: object, *, once: bool = True) -> bytes:
         """Returns a ticket for any picklable object. What lies in the arena is not copied.
 
-        With `once=False` the ticket stands: it can be read many times, until it is revoked. A
-        process that is killed in here, or in `get`, may leave some of the blocks as orphans.
+        With `once=False` the ticket stands: it can be read many times, until it is revoked.
         """
         handle = self._open_handle()
         kind, chunks, buffers = _message.dump(obj, handle)
-        return handle.put(kind, chunks, buffers, once)
+        return handle.begin_put(kind, chunks, buffers, once).committed
 
     def get(self, ticket: bytes) -> Any:
         """The object of a ticket. Its arrays and tensors are views of the arena.
 
-        The only holder may write to them. Otherwise arrays are read-only, and tensors
-        copy-on-write.
+        They can be written, and no other holder sees that. Only the arrays of a standing ticket
+        are read-only. If this raises, the ticket stays as it was.
         """
-        return _message.load(*self._open_handle().get(ticket))
+        return self._open_handle().begin_get(ticket).then(_message.load_received).committed
 
     def revoke(self, ticket: bytes) -> None:
         """Gives up a ticket. What was read from a standing one stays valid."""
@@ -119,8 +118,9 @@ class Arena:
             self._open_handle().prefetch(address, nbytes)
 
     def __contains__(self, data: Any) -> bool:
-        """Whether an array, tensor or block lies in this arena, so that `put` will not copy it."""
-        return self._open_handle().holds(_arrays.extent(data)[0])
+        """Whether an array, tensor or block lies in this arena, or is copy-on-write from it."""
+        handle = self._open_handle()
+        return handle.holds(handle.shared_address(_arrays.extent(data)[0]))
 
     def allocate(
         self,
@@ -149,11 +149,11 @@ class Arena:
 
         A `tethered` one is revoked when this process ends.
         """
-        return self._open_handle().share(block, writable, once, tethered)
+        return self._open_handle().begin_share(block, writable, once, tethered).committed
 
     def claim(self, ticket: bytes) -> Block:
         """The block of a ticket from `share`: writable if shared so, or if nobody else holds it."""
-        return self._open_handle().claim(ticket)
+        return self._open_handle().begin_claim(ticket).committed
 
     def info(self) -> ArenaInfo:
         *totals, when_full, timeout_ms = self._open_handle().info()

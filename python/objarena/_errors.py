@@ -3,6 +3,8 @@
 
 import errno
 import queue
+import traceback
+from types import FrameType, TracebackType
 
 
 class ArenaFull(MemoryError):
@@ -32,6 +34,10 @@ class TicketError(ArenaError):
     __module__ = "objarena"
 
 
+class LaterFormat(ValueError):
+    """A later release made the object. It is left for a receiver that can read it."""
+
+
 _FOR_PURPOSE: dict[tuple[str, int], type[Exception]] = {
     ("allocate", errno.ENOMEM): ArenaFull,
     ("allocate", errno.ETIMEDOUT): ArenaFull,
@@ -57,3 +63,17 @@ _FOR_ANY_PURPOSE: dict[int, type[Exception]] = {
 def translate(purpose: str, code: int, sentence: str) -> Exception:
     kind = _FOR_PURPOSE.get((purpose, code)) or _FOR_ANY_PURPOSE.get(code, ArenaError)
     return kind(code, sentence) if issubclass(kind, OSError) else kind(sentence)
+
+
+def _is_signal_handler(frame: FrameType) -> bool:
+    """A handler is given the frame that it interrupted, perhaps as the last of its `*args`."""
+    values = list(frame.f_locals.values())
+    values += [value[-1] for value in values if type(value) is tuple and value]
+    return frame.f_back is not None and any(value is frame.f_back for value in values)
+
+
+def is_the_objects(error: BaseException, raised_in: TracebackType | None) -> bool:
+    """Whether a received object caused the error, so that another try would fail too."""
+    if not isinstance(error, Exception) or isinstance(error, MemoryError | LaterFormat):
+        return False
+    return not any(_is_signal_handler(frame) for frame, _ in traceback.walk_tb(raised_in))

@@ -10,6 +10,7 @@ import numpy
 from numpy.typing import NDArray
 
 from objarena import _native
+from objarena._errors import LaterFormat
 
 # A message from C; any object; and a bare array, which is common enough to skip the pickler.
 _RAW, _PICKLED, _ARRAY = range(3)
@@ -56,7 +57,7 @@ def _rebuild_array(buffer: Any, layout: _Layout) -> NDArray[Any]:
 
 
 def writable(buffer: Any) -> _native.View:
-    """For a received buffer: its own bytes if nobody else holds them, or a copy-on-write view."""
+    """For a received buffer: itself if it is writable, or else a copy-on-write view."""
     view: _native.View = _as_received(buffer)
     return view if view.writable else view.private()
 
@@ -105,4 +106,8 @@ def load(kind: int, stream: Any, buffers: tuple[Any, ...]) -> Any:
         return pickle.loads(stream, buffers=buffers)
     if kind == _RAW:
         return buffers[0] if len(buffers) == 1 else list(buffers)
-    raise ValueError("cannot read the object: a later objarena made it (upgrade this one)")
+    raise LaterFormat("cannot read the object: a later objarena made it (upgrade this one)")
+
+
+def load_received(message: Received) -> Any:
+    return load(*message)

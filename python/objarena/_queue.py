@@ -92,11 +92,25 @@ class Queue(QueueMethods):
         """Adds an object as `Arena.put` would. Raises `queue.Full` if no room comes in time."""
         handle, queue = self._opened()
         kind, chunks, buffers = _message.dump(obj, handle)
-        queue.send(kind, chunks, buffers, _values.wait_ms(block, timeout))
+        return queue.begin_send(kind, chunks, buffers, _values.wait_ms(block, timeout)).committed
 
     def get(self, block: bool = True, timeout: Time | None = None) -> Any:
         """Takes the oldest object. Raises `queue.Empty`, or `EOFError` after `end()`."""
-        return _message.load(*self._receive(_values.wait_ms(block, timeout)))
+        wait_ms = _values.wait_ms(block, timeout)
+        return self._opened()[1].begin_receive(wait_ms).then(_message.load_received).committed
+
+    def __iter__(self) -> Iterator[Any]:
+        """Yields objects until the stream has ended and the queue is empty."""
+        while True:
+            try:
+                yield (
+                    self._opened()[1].begin_receive(FOREVER).then(_message.load_received).committed
+                )
+            except EOFError as error:
+                # One from a deeper frame is the unpickler's, and not the end of the stream.
+                if error.__traceback__ and error.__traceback__.tb_next:
+                    raise
+                return
 
     def put_nowait(self, obj: object) -> None:
         self.put(obj, block=False)

@@ -48,7 +48,7 @@ void fuzz_one(struct pool *pool, struct piece input)
 	check_span(&block, head->stream);
 	for (uint64_t i = 0; i < head->nr_buffers; i++)
 		check_span(&block, head->buffers[i]);
-	if (head->carrier != CARRIED_BY_QUEUE)
+	if (head->carrier != CARRIED_WHOLE)
 		expect_within(&block, head_tickets(head),
 			      (head->nr_parts - 1) * sizeof(struct objarena_ticket));
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-CORE_TESTS := $(patsubst %,tests/python/core/test_%.py,arena manual messages queues sites)
+CORE_TESTS := $(patsubst %,tests/python/core/test_%.py,arena interruptions manual messages queues sites)
 
 $(call pytest_suite,core,debian,guest,$(CORE_TESTS))
 $(call pytest_suite,without_module,debian,native,\

@@ -3,7 +3,11 @@
 
 import collections
 import dataclasses
+import functools
+import multiprocessing
 import os
+import pathlib
+import pickle
 import struct
 import threading
 
@@ -164,51 +168,132 @@ def test_each_large_array_of_a_message_is_freed_on_its_own(arena):
     assert MiB < held_bytes(arena) < MiB + 64 * KiB
 
 
+@pytest.fixture(params=["ticket", "queue"])
+def carrier(request, arena):
+    """A function that sends an object, and returns one that receives it."""
+    queue = arena.queue("carrier")
+
+    def send(sent):
+        if request.param == "ticket":
+            return functools.partial(arena.get, arena.put(sent))
+        queue.put(sent)
+        return queue.get
+
+    return send
+
+
 @pytest.mark.parametrize("nbytes", [100, MiB])
-def test_only_the_only_holder_may_write(arena, in_child, nbytes):
-    frozen = np.zeros(nbytes, "uint8")
+@pytest.mark.parametrize("sender_is_first", [True, False])
+def test_a_receiver_may_write_whoever_wins_the_race(arena, carrier, nbytes, sender_is_first):
+    array = arena.zeros(nbytes, "uint8")
+    place, receive = address(array), carrier([array, array[1:], array[:0]])
+    if sender_is_first:
+        del array
+    whole, rest, nothing = receive()
+    rest[0] = 7
+    assert (whole[1], whole in arena, nothing.flags.writeable) == (7, True, True)
+    if sender_is_first:
+        assert address(whole) == place
+    else:
+        assert not array.any()
+    assert carrier(whole)()[1] == 7
+
+
+def test_a_receiver_in_another_process_may_always_write(arena):
+    queue = arena.queue("raced", maxsize=1)
+
+    def produce():
+        for _ in range(100):
+            queue.put(arena.zeros(32 * KiB, "uint8"), timeout=60)
+
+    producer = multiprocessing.get_context("fork").Process(target=produce, daemon=True)
+    producer.start()
+    for _ in range(100):
+        queue.get(timeout=60).fill(1)
+    producer.join()
+    assert producer.exitcode == 0
+
+
+def test_what_was_read_only_to_its_sender_arrives_writable(arena):
+    frozen = np.zeros(100, "uint8")
     frozen.flags.writeable = False
     arena.get(arena.put(frozen))[0] = 1
     arena.get(arena.put([frozen]))[0][0] = 1
 
-    array = arena.zeros(nbytes, "uint8")
-    ticket = arena.put([array, array[1:]])
-    del array
-    whole, rest = arena.get(ticket)
-    rest[0] = 7
-    assert whole[1] == 7
 
-    standing = arena.put(whole, once=False)
-
-    def write():
-        received = arena.get(standing)
-        with pytest.raises(ValueError, match="read-only"):
-            received[1] = 8
-        with pytest.raises(ValueError, match="WRITEABLE"):
-            received.flags.writeable = True
-        return int(received[1])
-
-    assert in_child(write) == 7
-    assert not arena.get(arena.put(whole)).flags.writeable
+@pytest.mark.parametrize("nbytes", [100, MiB])
+def test_the_arrays_of_a_standing_ticket_are_read_only(arena, carrier, nbytes):
+    received = arena.get(arena.put(np.full(nbytes, 7, "uint8"), once=False))
+    with pytest.raises(ValueError, match="read-only"):
+        received[1] = 8
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        received.flags.writeable = True
+    carrier(received)()[1] = 8
+    assert received[1] == 7
 
 
 @pytest.mark.parametrize("nbytes", [100, MiB])
-def test_an_array_that_a_fork_still_holds_arrives_read_only(arena, in_child, nbytes):
+def test_a_write_does_not_reach_an_array_that_a_fork_still_holds(arena, in_child, nbytes):
     kept, also_kept = arena.zeros(nbytes, "uint8"), arena.zeros(nbytes, "uint8")
     queue = arena.queue("forked")
     in_child(lambda: queue.put(kept))
     ticket = in_child(lambda: arena.put(also_kept))
-    assert not queue.get().flags.writeable
-    assert not arena.get(ticket).flags.writeable
+    queue.get()[0] = arena.get(ticket)[0] = 1
+    assert kept[0] == also_kept[0] == 0
 
 
-def test_a_get_that_finds_a_part_gone_frees_the_others(arena):
-    head = arena.claim(arena.put([np.ones(MiB), np.ones(MiB)]))
-    arena.revoke(bytes(head)[96:120])  # the first ticket, after the head and two spans
-    ticket = arena.share(head)
-    del head
-    with pytest.raises(objarena.TicketError):
-        arena.get(ticket)
+def private_bytes():
+    status = pathlib.Path("/proc/self/status").read_text()
+    return int(status.split("RssAnon:")[1].split()[0]) * KiB
+
+
+def test_copy_on_write_copies_only_what_is_written(arena, carrier):
+    rows = arena.zeros((2048, 8 * KiB), "uint8")
+    before = private_bytes()
+    received = [carrier(sent)() for sent in [rows, rows[1:], rows[5:9], rows[7]] * 4]
+    passed_on = carrier(received[0])()
+    for number, array in enumerate([*received, passed_on]):
+        array.flat[-1] = 1 + number
+    assert [array.flat[-1] for array in received] == list(range(1, 17))
+    assert private_bytes() - before < rows.nbytes // 2
+    assert arena.info().peak_bytes < rows.nbytes + MiB
+    assert not rows.any()
+
+
+def test_of_two_readers_of_a_one_time_ticket_one_gets_the_object(arena):
+    ticket = arena.put(new_pair())
+    slower = arena._open_handle().begin_get(ticket)
+    assert_same(arena.get(ticket), new_pair())
+    with pytest.raises(objarena.TicketError, match="claimed"):
+        _ = slower.committed
+    assert held_bytes(arena) == 0
+
+
+def new_pair():
+    return [np.full(MiB, 1, "uint8"), np.full(MiB, 2, "uint8")]
+
+
+def test_claim_refuses_an_object_of_several_blocks_and_leaves_it_whole(arena):
+    ticket = arena.put(new_pair())
+    with pytest.raises(objarena.ArenaError, match=r"get\(\) in Python"):
+        arena.claim(ticket)
+    assert_same(arena.get(ticket), new_pair())
+
+
+@pytest.mark.parametrize("once", [True, False])
+def test_an_object_with_a_ticket_for_each_block_can_be_read_and_revoked(arena, once):
+    def put_as_release_0_1():
+        part = arena.allocate(MiB, zero=True)
+        stream = pickle.dumps(((MiB,), "B", 0, None))
+        fields = 2, 2 - once, 2, 1, 0, 96, len(stream), 1, 0, MiB
+        head = struct.pack("=8sHHIQ6Q", b"\x89oapy\r\n\x01", *fields)
+        block = arena.allocate(96 + len(stream))
+        memoryview(block)[:] = head + arena.share(part, once=once) + stream
+        return arena.share(block, once=once)
+
+    ticket = put_as_release_0_1()
+    assert_same(arena.get(ticket), np.zeros(MiB, "uint8"))
+    arena.revoke(put_as_release_0_1() if once else ticket)
     assert held_bytes(arena) == 0
 
 
