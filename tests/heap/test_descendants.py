@@ -62,21 +62,25 @@ def assert_as_unwatched(*command, **keywords):
     return watched
 
 
-def test_a_foreign_command_runs_and_is_called_untracked(foreign):
+def assert_called_untracked(foreign, result):
     why = {"musl": "uses musl", "old": "uses a glibc that is too old", "32-bit": "is a 32-bit"}
-    assert f"{foreign.name} {why[foreign.name]}" in assert_as_unwatched(foreign).stderr
+    assert f"{foreign.name} {why[foreign.name]}" in result.stderr
+
+
+def test_a_foreign_command_runs_and_is_called_untracked(foreign):
+    assert_called_untracked(foreign, assert_as_unwatched(foreign))
 
 
 def test_a_foreign_descendant_runs_however_it_is_started(foreign):
     for way in WAYS:
-        assert_as_unwatched(LAUNCH, way, foreign)
+        assert_called_untracked(foreign, assert_as_unwatched(LAUNCH, way, foreign))
 
 
 def test_a_script_runs_whose_interpreter_is_foreign(foreign, tmp_path):
     inner = write_script(tmp_path / "inner", f"#! {foreign} argument\n")
     outer = write_script(tmp_path / "outer", f"#!{inner}")
-    assert_as_unwatched(outer)
-    assert_as_unwatched(LAUNCH, "posix_spawnp", outer)
+    assert_called_untracked(foreign, assert_as_unwatched(outer))
+    assert_called_untracked(foreign, assert_as_unwatched(LAUNCH, "posix_spawnp", outer))
 
 
 def test_a_static_program_can_start_one_with_musl():

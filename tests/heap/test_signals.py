@@ -224,8 +224,12 @@ def read_what_is_left(runs):
     eventually(lambda: subprocess.run([ARENACTL, "stat"]) and not list(runs.iterdir()))
 
 
-def test_killing_arenactl_kills_the_command(runs):
-    with started(*SIGNALS) as job:
+@pytest.mark.parametrize(
+    "prefix", [[], ["setpriv", "--pdeathsig", "clear"]], ids=["plain", "untied"]
+)
+def test_killing_arenactl_kills_the_command(runs, prefix):
+    """The kernel unties a process from its parent's death also when it changes its user."""
+    with started(*prefix, *SIGNALS) as job:
         every_pid(job)
         job.kill()
         job.wait()

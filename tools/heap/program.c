@@ -59,13 +59,28 @@ bool program_search(struct program *program, const char *name)
 	return false;
 }
 
+/* A report is to name the file, if that still has a name. */
+static void resolve_descriptor(struct program *program)
+{
+	ssize_t length = readlink(program->path, program->buffer, PATH_MAX - 1);
+	struct stat status;
+
+	program->buffer[length > 0 ? length : 0] = '\0';
+	if (is_executable(program->buffer, &status))
+		join(program, "", 0, program->buffer);
+}
+
 bool program_locate(struct program *program, int directory, const char *name)
 {
 	char *end = program->buffer;
 
 	if (directory != AT_FDCWD && *name != '/')
 		end = append_number(stpcpy(end, "/proc/self/fd/"), directory);
-	return join(program, program->buffer, end - program->buffer, name);
+	if (!join(program, program->buffer, end - program->buffer, name))
+		return false;
+	if (!*name)
+		resolve_descriptor(program);
+	return true;
 }
 
 static int open_to_read(const char *path)

@@ -74,13 +74,14 @@ static void pass_stop_on(int socket, pid_t command)
 	was_stopped = stopped;
 }
 
-__attribute__((noreturn)) static void testify(bool outside, int socket)
+__attribute__((noreturn)) static void testify(bool outside, int socket, pid_t parent)
 {
 	struct pollfd watched[2] = { { .events = POLLIN }, { .events = POLLIN } };
 	pid_t command = 0;
 	sigset_t all;
 
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* This wakes it even if it is stopped. */
+	prctl(PR_SET_PDEATHSIG, SIGCONT);
 	prctl(PR_SET_NAME, NAME);
 	title_set(NAME);
 	if (outside)
@@ -89,21 +90,26 @@ __attribute__((noreturn)) static void testify(bool outside, int socket)
 	closefrom(1);
 	sigfillset(&all);
 	watched[1].fd = signalfd(-1, &all, SFD_NONBLOCK);
-	for (;;) {
+	while (getppid() == parent) {
 		poll(watched, 2, outside ? STOP_CHECK_MS : -1);
 		if (watched[0].revents && read(socket, &command, sizeof(command)) <= 0)
-			_exit(0);
+			break;
 		tell_of_signals(socket, watched[1].fd);
 		if (outside && command > 0)
 			pass_stop_on(socket, command);
 		if (watched[0].revents)
 			tell(socket, 0, 0);
 	}
+	/* arenactl was killed. The kernel passes that on, but not to a command that changed its user. */
+	if (outside && command > 0)
+		kill(command, SIGKILL);
+	_exit(0);
 }
 
 /* The kernel signals a group's youngest process first, so the witness has it before arenactl. */
 void witness_start(struct witness *witness)
 {
+	pid_t parent = getpid();
 	int sockets[2];
 
 	witness->pid = 0;
@@ -111,7 +117,7 @@ void witness_start(struct witness *witness)
 		return;
 	witness->pid = fork();
 	if (!witness->pid)
-		testify(witness->outside, sockets[1]);
+		testify(witness->outside, sockets[1], parent);
 	witness->socket = sockets[0];
 	close(sockets[1]);
 	if (witness->pid < 0)
