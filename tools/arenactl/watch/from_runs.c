@@ -24,7 +24,7 @@ static int compare_tallies(const void *a, const void *b)
 
 static struct tally *tally_at(struct filling *filling, const struct site *site)
 {
-	struct tally key = { .site = *site, .made_by = "" }, *tally;
+	struct tally key = { .store = filling->store, .site = *site, .made_by = "" }, *tally;
 	struct tally **found = tfind(&key, &filling->tallies, compare_tallies);
 
 	if (found)
@@ -49,6 +49,20 @@ static struct party party_of(const struct heap_process *process)
 	};
 }
 
+/* One line may both put objects and call tasks. A heap's sites come process by process. */
+static struct party *find_owner(const struct tally *tally, uint64_t id)
+{
+	for (size_t i = tally->owners.count; i-- > 0;) {
+		struct party *owner = tally->owners.items[i];
+
+		if (owner->id == id)
+			return owner;
+		if (tally->store->kind == STORE_HEAP)
+			break;
+	}
+	return NULL;
+}
+
 static void add_owner(struct pool *pool, struct tally *tally, const struct party *part)
 {
 	struct party *owner;
@@ -57,10 +71,8 @@ static void add_owner(struct pool *pool, struct tally *tally, const struct party
 	tally->bytes += part->bytes;
 	tally->oldest_ns = MAX(tally->oldest_ns, part->oldest_ns);
 
-	/* One line may both put objects and call tasks. */
-	list_for_each(owner, &tally->owners) {
-		if (owner->id != part->id)
-			continue;
+	owner = find_owner(tally, part->id);
+	if (owner) {
 		owner->count += part->count;
 		owner->bytes += part->bytes;
 		owner->freed_old += part->freed_old;
