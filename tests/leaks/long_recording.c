@@ -136,6 +136,19 @@ TEST(the_sites_that_are_followed_are_those_of_the_live_watch, .timeout = 300)
 	ck_assert_uint_eq(stage_verdict(crowd->stage)->tally->site.line, 2100);
 }
 
+TEST(a_snapshot_too_large_to_record_is_not_seen_whole)
+{
+	struct stage *stage = stage_new(STORE_ARENA);
+	struct branch branch = { "", 0 };
+
+	record(stage);
+	while (stage->tally.branches.count < WIRE_MOST_ITEMS)
+		list_append(&stage->pool, &stage->tally.branches, &branch);
+	stage_grow(stage, 1, 1, MEBI);
+	ck_assert_int_eq(recorder_close(stage->recorder), STATUS_DONE);
+	expect_match(run(0, "leaks --from job")->out, ": not seen whole: there were too many");
+}
+
 TEST(a_summary_follows_a_file_that_was_moved_and_keeps_its_mode)
 {
 	struct stage *stage = stage_new(STORE_ARENA);
