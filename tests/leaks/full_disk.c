@@ -57,14 +57,15 @@ TEST(a_job_keeps_its_status_when_the_disk_fills_and_the_recording_opens, .setup 
 	ck_assert_int_eq(result.status, 5);
 }
 
-TEST(a_job_keeps_its_status_under_a_limit_on_file_sizes, .setup = begin)
+TEST(a_job_runs_and_keeps_its_status_where_no_file_can_be_written, .setup = begin)
 {
 	static const char script[] =
-		"prlimit --fsize=1500 arenactl run --record job -- sh -c '" UNTIL_FULL "' 2>err";
+		"limited() { prlimit --fsize=0 arenactl run \"$@\"; echo status $?; }\n"
+		"{ limited --record job echo done; limited --fail-on leak true; } 2>&1 | cat";
 
 	write_bytes("script", script, strlen(script));
-	ck_assert_int_eq(run_command("sh script").status, 0);
-	run(0, "report job");
+	expect_match(run_command("sh script").out,
+		     "'echo' runs untracked.*: File too large.*\ndone\nstatus 0\n.*\nstatus 5$");
 }
 
 TEST(the_report_of_a_run_goes_nowhere_without_changing_its_status, .setup = begin)

@@ -26,7 +26,28 @@ static int start_command(struct watched_job *job, const char *library, struct ch
 					      watcher_prepare(job)));
 }
 
-/* Returns the status to end with, as from waitpid(). */
+/* These return the status to end with, as from waitpid(). */
+static int refuse_command(const char *program, int err)
+{
+	complain("cannot run '%s': %s", escaped(program), strerror(err));
+	return W_EXITCODE(err == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, 0);
+}
+
+/* That there is no room for the samples must not cost the user the job. */
+static int run_untracked(const struct arguments *arguments, const char *why)
+{
+	struct child child;
+	int err;
+
+	complain("'%s' runs untracked, with no report or recording: %s",
+		 escaped(arguments->operands[0]), why);
+	err = child_start(&child, arguments->operands, (char *[]){ NULL });
+	if (err)
+		return refuse_command(arguments->operands[0], err);
+	child_wait(&child, -1);
+	return child.status ?: W_EXITCODE(arguments->fail_on.given ? STATUS_INCONCLUSIVE : 0, 0);
+}
+
 static int supervise(struct watched_job *job, const char *library)
 {
 	const char *program = job->arguments->operands[0];
@@ -39,8 +60,7 @@ static int supervise(struct watched_job *job, const char *library)
 		run_place_remove(&job->place);
 		if (job->recorder)
 			recorder_close(job->recorder);
-		complain("cannot run '%s': %s", escaped(program), strerror(err));
-		return W_EXITCODE(err == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, 0);
+		return refuse_command(program, err);
 	}
 	job->command = child.pid;
 	watcher_start(job);
@@ -64,7 +84,7 @@ static enum status open_outputs(struct watched_job *job)
 	const struct arguments *arguments = job->arguments;
 
 	job->report = arguments->output ? fopen(arguments->output, "we") : stderr;
-	if (!job->report && (errno == ENOSPC || errno == EDQUOT || errno == EIO)) {
+	if (!job->report && is_storage_error(errno)) {
 		complain("cannot write '%s': %s (the report will come here instead)",
 			 escaped(arguments->output), strerror(errno));
 		job->report = stderr;
@@ -85,8 +105,11 @@ static enum status run_run(const struct arguments *arguments)
 	if (check_output(arguments))
 		return STATUS_USAGE;
 	if (!library ||
-	    !run_place_create(pool, command_line(pool, arguments->operands), &job.place, &why))
+	    !run_place_create(pool, command_line(pool, arguments->operands), &job.place, &why)) {
+		if (library && is_storage_error(errno))
+			exit_as(run_untracked(arguments, why));
 		return fail("cannot track '%s': %s", escaped(arguments->operands[0]), why);
+	}
 	if (open_outputs(&job)) {
 		run_place_remove(&job.place);
 		return STATUS_FAILED;

@@ -67,6 +67,7 @@ const char *heap_runs_directory(struct pool *pool, const char **why)
 		*why = pool_strdup(pool, textf("cannot write in %s: %s (set " DIRECTORY_VARIABLE
 					       " to a directory of yours)",
 					       escaped(*base), strerror(err)));
+		errno = err;
 	}
 	return NULL;
 }
@@ -187,12 +188,16 @@ static bool write_run_file(const struct run_place *place, int fd)
 	size_t used = 1 + snprintf(text, sizeof(text), "%u\n%.*s", place->pid, MOST_COMMAND_BYTES,
 				   place->command);
 	const char *sentence;
+	ssize_t count = 0;
 
 	list_for_each(sentence, &place->unseen)
 		if (used + strlen(sentence) < sizeof(text))
 			used += 1 + snprintf(text + used, sizeof(text) - used, "%s", sentence);
-	return pwrite(fd, text, sizeof(text), 0) == sizeof(text) &&
-	       !futimens(fd, (const struct timespec[]){ born, born });
+
+	/* After a short write, the next one gives the reason. */
+	for (size_t done = 0; count >= 0 && done < sizeof(text); done += count)
+		count = pwrite(fd, text + done, sizeof(text) - done, (off_t)done);
+	return count >= 0 && !futimens(fd, (const struct timespec[]){ born, born });
 }
 
 void run_place_publish(const struct run_place *place)
@@ -254,6 +259,7 @@ bool run_place_create(struct pool *pool, const char *command, struct run_place *
 	const char *base = heap_runs_directory(pool, why);
 	char *path;
 	bool made;
+	int err;
 
 	if (!base)
 		return false;
@@ -268,10 +274,12 @@ bool run_place_create(struct pool *pool, const char *command, struct run_place *
 	made = mkdtemp(path);
 	if (made && announce(place))
 		return true;
+	err = errno;
 	*why = pool_strdup(pool, textf("cannot make a directory in %s: %s (set " DIRECTORY_VARIABLE
 				       " to another place)",
-				       escaped(base), strerror(errno)));
+				       escaped(base), strerror(err)));
 	if (made)
 		run_place_remove(place);
+	errno = err;
 	return false;
 }

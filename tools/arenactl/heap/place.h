@@ -24,7 +24,7 @@ struct run_place {
 	struct list unseen; /* sentences on what the run could not see */
 };
 
-/* Returns false as the call above does. */
+/* Returns false as the call above does, with errno set. */
 bool run_place_create(struct pool *pool, const char *command, struct run_place *place,
 		      const char **why);
 
