@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #include "exec.h"
-#include "thread.h"
 #include "tracker.h"
+
+/* No reader takes more, and a file that nobody reads must not grow for ever. */
+#define MOST_FILE_BYTES (16 << 20)
 
 const char *objarena_heap_stem(void)
 {
@@ -93,44 +95,50 @@ static bool run_is_ours(void)
 	       status.st_uid == geteuid();
 }
 
-/* The C library's calls may be cancellation points, or interposed. */
-static bool write_file(const char *path, const char *text, size_t length)
+/* A write beyond the program's limit would raise SIGXFSZ. */
+static bool fits(long fd, size_t length)
 {
-	long fd = syscall(SYS_openat, AT_FDCWD, path,
-			  O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	uint64_t size = (uint64_t)syscall(SYS_lseek, fd, 0, SEEK_END) + length;
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_FSIZE, &limit) && size <= limit.rlim_cur &&
+	       size <= MOST_FILE_BYTES;
+}
+
+/* The C library's calls may be cancellation points, or interposed. */
+static bool write_file(const char *file, int flags, const char *text, size_t length)
+{
+	long fd = syscall(SYS_openat, AT_FDCWD, file, flags | O_WRONLY | O_NOFOLLOW | O_CLOEXEC,
+			  0600);
 	bool written;
 
 	if (fd < 0)
 		return false;
-	written = !syscall(SYS_fchmod, fd, 0600) &&
+	written = !syscall(SYS_fchmod, fd, 0600) && fits(fd, length) &&
 		  syscall(SYS_write, fd, text, length) == (long)length;
 	syscall(SYS_close, fd);
 	return written;
 }
 
+/* The GIL guards them, and a thread's stack may be small. */
+static char draft[PATH_MAX + 64], path[PATH_MAX + 64];
+
 void agent_publish(const char *name, const char *text, size_t length)
 {
-	/* The GIL guards them, and a thread's stack may be small. */
-	static char draft[PATH_MAX + 32], path[PATH_MAX + 32];
 	const char *stem = objarena_heap_stem();
-	struct rlimit limit;
 
-	/* A write beyond the program's limit would raise SIGXFSZ. */
-	if (!stem || !run_is_ours() || getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < length)
+	if (!stem || !run_is_ours())
 		return;
 	snprintf(draft, sizeof(draft), "%s.%s.tmp", stem, name);
 	snprintf(path, sizeof(path), "%s.%s.json", stem, name);
-	if (!write_file(draft, text, length) || rename(draft, path))
+	if (!write_file(draft, O_CREAT | O_TRUNC, text, length) || rename(draft, path))
 		unlink(draft);
 }
 
-void objarena_heap_pause(void)
+void agent_append(const char *name, const char *text, bool create)
 {
-	self.paused++;
-}
-
-void objarena_heap_resume(void)
-{
-	if (self.paused)
-		self.paused--;
+	if (!objarena_heap_stem() || !run_is_ours())
+		return;
+	snprintf(path, sizeof(path), "%s/%s", tracker_directory(), name);
+	write_file(path, O_APPEND | (create ? O_CREAT : 0), text, strlen(text));
 }

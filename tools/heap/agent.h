@@ -13,7 +13,7 @@
  * file's importing(name) before each of Ray's modules is looked for, under the import lock.
  * Whatever they raise is raised in the program. What they allocate is not counted.
  *
- * Publishing. The agent writes STEM.keepers.json and STEM.ray.json, where STEM is
+ * Publishing. The search writes STEM.keepers.json, and python/ray_listing STEM.ray.json, where STEM is
  * objarena_heap_stem(), each by renaming STEM.*.tmp, with mode 0600 and at most 16 MiB. A forked
  * child has another stem and other site ids, so ask each time.
  *
@@ -25,6 +25,7 @@
 #ifndef HEAP_AGENT_H
 #define HEAP_AGENT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -47,6 +48,9 @@ const char *agent_directory(void);
 /* Replaces STEM.@name.json, or leaves it as it was. Needs the GIL. */
 void agent_publish(const char *name, const char *text, size_t length);
 
+/* Adds @text to a file of the run's directory, if that exists or if @create. Needs the GIL. */
+void agent_append(const char *name, const char *text, bool create);
+
 /* Call these through ctypes.PyDLL(None), which keeps the GIL. */
 #pragma GCC visibility push(default)
 
@@ -58,10 +62,6 @@ const char *objarena_heap_stem(void);
 
 /* Whether the sampler takes @file, a code object's co_filename in UTF-8, for the user's own. */
 int objarena_heap_is_users(const char *file);
-
-/* While paused, what the calling thread allocates is not counted. Pauses nest. */
-void objarena_heap_pause(void);
-void objarena_heap_resume(void);
 
 #pragma GCC visibility pop
 

@@ -71,6 +71,7 @@ struct py_arena_allocator {
 	F(py_object *, PyMapping_GetItemString, py_object *, const char *)                        \
 	F(long, PyLong_AsLong, py_object *)                                                       \
 	F(py_object *, PyList_New, ssize_t)                                                       \
+	F(char *, PyBytes_AsString, py_object *)                                                  \
 	F(py_object *, PyBool_FromLong, long)                                                     \
 	F(py_object *, PyUnicode_DecodeFSDefault, const char *)                                   \
 	F(py_object *, PyUnicode_DecodeUTF8, const char *, ssize_t, const char *)                 \
@@ -106,10 +107,11 @@ struct py_arena_allocator {
 	F(void, PyObject_GetArenaAllocator, struct py_arena_allocator *)                          \
 	F(void, PyObject_SetArenaAllocator, struct py_arena_allocator *)
 
-#define CPYTHON_VARIABLES(F)                                                                     \
-	F(PyAsyncGen_Type)                                                                       \
-	F(PyCFunction_Type) F(PyCell_Type) F(PyCoro_Type) F(PyFloat_Type) F(PyFunction_Type)     \
-		F(PyGen_Type) F(PyImport_Inittab) F(PyList_Type) F(PyLong_Type) F(PyMethod_Type) \
+#define CPYTHON_VARIABLES(F)                                                           \
+	F(PyAsyncGen_Type)                                                             \
+	F(PyCFunction_Type)                                                            \
+	F(PyCell_Type) F(PyCoro_Type) F(PyFloat_Type) F(PyFunction_Type) F(PyGen_Type) \
+		F(PyImport_Inittab) F(PyList_Type) F(PyLong_Type) F(PyMethod_Type)     \
 			F(PyModuleDef_Type) F(PyModule_Type) F(PyType_Type) F(PyUnicode_Type)
 
 #define CPYTHON_MEMBER(result, name, ...) result (*name)(__VA_ARGS__);

@@ -2,10 +2,12 @@
 /* The built-in functions of the adapter for Ray. python/objarena_agent/calls.pyi describes them. */
 #include <string.h>
 
+#include "helper.h"
 #include "keepers/search.h"
 #include "thread.h"
 
 #define UNUSED __attribute__((unused))
+#define MOST_WORDS 16
 
 struct site_blocks {
 	VECTOR(struct site_block) all;
@@ -116,12 +118,85 @@ static py_object *call_thread_time(py_object *module UNUSED, py_object *none UNU
 	return py.Py_BuildValue("d", (double)thread_time_ns() / NS_PER_SECOND);
 }
 
+static py_object *call_is_users(py_object *module UNUSED, py_object *file)
+{
+	const char *text = py.PyBytes_AsString(file);
+
+	return text ? py.PyBool_FromLong(objarena_heap_is_users(text)) : NULL;
+}
+
+static py_object *call_stem(py_object *module UNUSED, py_object *none UNUSED)
+{
+	return py.Py_BuildValue("y", objarena_heap_stem());
+}
+
+static py_object *call_publish_ray(py_object *module UNUSED, py_object *json)
+{
+	const char *text = py.PyBytes_AsString(json);
+
+	if (!text)
+		return NULL;
+	agent_publish("ray", text, strlen(text));
+	return py.Py_BuildValue("");
+}
+
+static py_object *call_append(py_object *module UNUSED, py_object *arguments)
+{
+	const char *name, *text;
+	int create;
+
+	if (!py.PyArg_ParseTuple(arguments, "yyp", &name, &text, &create))
+		return NULL;
+	agent_append(name, text, create);
+	return py.Py_BuildValue("");
+}
+
+/* @words has room for MOST_WORDS and their end. */
+static void list_words(py_object *list, char **words)
+{
+	for (ssize_t i = 0; i < AT(ssize_t, list, OBJECT_LENGTH) && i < MOST_WORDS; i++)
+		*words++ = py.PyBytes_AsString(py.PyList_GetItem(list, i));
+	*words = NULL;
+}
+
+static py_object *call_start_helper(py_object *module UNUSED, py_object *arguments)
+{
+	char *argv[MOST_WORDS + 1], *environment[MOST_WORDS + 1];
+	py_object *words, *variables;
+
+	if (!py.PyArg_ParseTuple(arguments, "O!O!", py.PyList_Type, &words, py.PyList_Type,
+				 &variables))
+		return NULL;
+	list_words(words, argv);
+	list_words(variables, environment);
+	return py.Py_BuildValue("i", helper_start(argv, environment));
+}
+
+static py_object *call_wait(py_object *module UNUSED, py_object *arguments)
+{
+	int pid, timeout_ms;
+	void *thread;
+
+	if (!py.PyArg_ParseTuple(arguments, "ii", &pid, &timeout_ms))
+		return NULL;
+	thread = py.PyEval_SaveThread();
+	helper_wait(pid, timeout_ms);
+	py.PyEval_RestoreThread(thread);
+	return py.Py_BuildValue("");
+}
+
 static struct py_method methods[] = {
 	{ "keepers", call_keepers, PY_METH_VARARGS, NULL },
 	{ "instances", call_instances, PY_METH_O, NULL },
 	{ "address", call_address, PY_METH_O, NULL },
 	{ "monotonic", call_monotonic, PY_METH_NOARGS, NULL },
 	{ "thread_time", call_thread_time, PY_METH_NOARGS, NULL },
+	{ "is_users", call_is_users, PY_METH_O, NULL },
+	{ "stem", call_stem, PY_METH_NOARGS, NULL },
+	{ "publish_ray", call_publish_ray, PY_METH_O, NULL },
+	{ "append", call_append, PY_METH_VARARGS, NULL },
+	{ "start_helper", call_start_helper, PY_METH_VARARGS, NULL },
+	{ "wait", call_wait, PY_METH_VARARGS, NULL },
 	{ 0 },
 };
 

@@ -26,14 +26,13 @@ def line_of(path, comment):
     return line
 
 
-def run(*arguments, flags=("--json", "--all"), debug=True, python=sys.executable, **variables):
+def run(*arguments, flags=("--json", "--all"), python=sys.executable, **variables):
     """Returns the finished process and the report. A fault of the agent's fails the test."""
     # Ray's sockets need a short path.
     with tempfile.TemporaryDirectory(prefix="run", ignore_cleanup_errors=True) as directory:
         report = Path(directory, "report")
         environment = os.environ | variables
         environment |= {
-            "OBJARENA_AGENT_DEBUG": "1" if debug else "",
             "OBJARENA_LIBRARY_CODE": str(CHECKOUT / "tests/python/local_ray"),
             "RAY_TMPDIR": directory,
             "HOME": directory,

@@ -6,10 +6,10 @@ import sys
 import threading
 
 import pytest
-from walking import AGENT
+from running import CHECKOUT
 
-sys.path.insert(0, str(AGENT))
-from objarena_agent import grpc_call
+sys.path.insert(0, str(CHECKOUT / "tools/heap/python"))
+from ray_listing import grpc_call
 
 DATA, HEADERS, RESET, PING = 0, 1, 3, 6
 END = 1

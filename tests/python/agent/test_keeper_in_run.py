@@ -102,7 +102,7 @@ def test_an_interrupted_program_still_ends_by_the_signal(tmp_path):
 
 def test_a_module_of_the_programs_with_a_standard_name_is_not_run(tmp_path):
     write(tmp_path, "print('imported')", "bisect.py")
-    done, _ = run(write(tmp_path, "kept = [bytes(1 << 20) for _ in range(30)]"), debug=False)
+    done, _ = run(write(tmp_path, "kept = [bytes(1 << 20) for _ in range(30)]"))
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 

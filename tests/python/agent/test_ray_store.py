@@ -3,10 +3,13 @@
 
 import json
 import secrets
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
-from running import line_of, run
+from running import line_of, run, verdict_at
 
 JOB = Path(__file__).parent / "jobs/holders.py"
 MIB = 1 << 20
@@ -102,3 +105,17 @@ def test_a_worker_with_its_own_preload_setting_is_still_tracked(listing):
 def test_the_agent_is_in_no_traceback(listing):
     assert "put_object" in listing["traceback"]
     assert "objarena_agent" not in listing["traceback"]
+
+
+def test_a_driver_notices_nothing_of_the_adapter(monkeypatch):
+    job = JOB.with_name("undisturbed.py")
+    monkeypatch.setenv("LEAN_RAY", "1")
+    with tempfile.TemporaryDirectory(prefix="run", ignore_cleanup_errors=True) as directory:
+        monkeypatch.setenv("RAY_TMPDIR", directory)
+        alone = json.loads(subprocess.check_output([sys.executable, job], timeout=300))
+    done, report = run(job)
+    assert done.returncode == 0, done.stderr
+    watched = json.loads(done.stdout)
+    assert watched["noticed"] == alone["noticed"]
+    assert watched["lines"] > 50
+    assert verdict_at(report, job, "the hoard", "ray")["holder"]["name"] == "undisturbed.kept"

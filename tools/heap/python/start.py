@@ -1,37 +1,42 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""What the sampler runs when a program imports Ray (see ../agent.h)."""
+"""
+What the sampler runs when a program imports Ray (see ../agent.h).
 
-import _imp
+The adapter's modules are loaded apart from the program's. They are not in sys.modules, where
+freezegun and its like would find them. They have a copy of the built-in names, which no later mock
+changes. And they import only what Ray has loaded already.
+"""
+
 import sys
+from _io import FileIO
 
-_PACKAGE = "objarena_agent"
+_DIRECTORY = f"{__file__.rpartition('/')[0]}/objarena_agent"
 
-
-def _load(module: str):  # type: ignore[no-untyped-def]  # It is a module of any kind.
-    if _PACKAGE not in sys.modules:
-        package = type(sys)(_PACKAGE)
-        package.__path__ = [f"{__file__.rpartition('/')[0]}/{_PACKAGE}"]
-        vars(package)["calls"] = globals()["calls"]
-        sys.modules[_PACKAGE] = package
-    return __import__(f"{_PACKAGE}.{module}", fromlist=["__name__"])
+_Module = type(sys)
+_package = _Module("objarena_agent")
+_loaded = vars(_package)
+_loaded["calls"] = globals()["calls"]
 
 
-def _tell_adapter(name: str) -> None:
-    try:
-        guard = _load("faults").Guard()
-    except (ImportError, OSError, MemoryError, RecursionError):
-        return
-    with guard:
-        _load("ray_store").importing(name)
+def _load(name: str) -> object:
+    if name not in _loaded:
+        module = _Module(f"objarena_agent.{name}")
+        vars(module)["__builtins__"] = _builtins
+        with FileIO(f"{_DIRECTORY}/{name}.py") as file:
+            exec(compile(file.readall(), file.name, "exec"), vars(module))
+        _loaded[name] = module
+    return _loaded[name]
 
 
-def importing(name: str) -> None:
-    # Finders run under the global import lock, where waiting for a module could deadlock.
-    try:
-        _imp.release_lock()
-    except RuntimeError:
-        return
-    try:
-        _tell_adapter(name)
-    finally:
-        _imp.acquire_lock()
+def _import(name: str, _: object, __: object, names: tuple[str, ...], level: int) -> object:
+    if not level:
+        return __import__(name, None, None, names)
+    if name:
+        return _load(name)
+    for each in names:
+        _load(each)
+    return _package
+
+
+_builtins = {**globals()["__builtins__"], "__import__": _import}
+importing = vars(_load("ray_store"))["importing"]

@@ -6,7 +6,6 @@ import ctypes
 import json
 import os
 import pathlib
-import sys
 import threading
 import time
 import traceback
@@ -76,6 +75,7 @@ def published():
 def next_published():
     publication().unlink(missing_ok=True)
     while not publication().exists():
+        assert time.monotonic() < deadline, "the listing has stopped"
         time.sleep(0.05)
     return published()
 
@@ -84,8 +84,6 @@ def compiled_as(file):
     return eval(compile("ray.put(mib())", file, "eval"))
 
 
-# A long listing would be followed by a pause of many seconds.
-sys.modules["objarena_agent.ray_store"]._DUTY = 1
 ray.init(
     address="local",
     _node_ip_address="127.0.0.1",

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The keepers, in this process, of references to Ray's objects and of arrays read from them."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 from . import calls, ray_adapter
@@ -17,17 +15,22 @@ class RayKeepers:
     def __init__(self) -> None:
         self._buffers: dict[int, tuple[int, str]] = {}
         self._numbers: dict[str, int] = {}
+        self._new_numbers = count()
         self._next_walk = 0.0
 
     def fetched(self, site: str, buffer: Any) -> None:
         address = calls.address(buffer)
         self._buffers.pop(address, None)
         self._buffers[address] = (buffer.size, site)
-        if len(self._buffers) > _MOST_BUFFERS:
-            del self._buffers[next(iter(self._buffers))]
+        # A copy of the keys, since another thread may be here too.
+        if len(self._buffers) > 2 * _MOST_BUFFERS:
+            for oldest in list(self._buffers)[:_MOST_BUFFERS]:
+                self._buffers.pop(oldest, None)
 
     def _block(self, address: int, size: int, site: str) -> tuple[int, int, int, int]:
-        return address, size, 1, self._numbers.setdefault(site, len(self._numbers))
+        if site not in self._numbers:
+            self._numbers.setdefault(site, next(self._new_numbers))
+        return address, size, 1, self._numbers[site]
 
     def _live_buffers(self) -> list[tuple[int, int, int, int]]:
         """The store reuses addresses, so of two that overlap only the later can be alive."""
@@ -46,17 +49,17 @@ class RayKeepers:
     def is_due(self) -> bool:
         return calls.monotonic() >= self._next_walk
 
-    def find(self, listed_site: Callable[[bytes], str | None]) -> dict[str, dict[str, object]]:
-        """By the text of the site. What a generator task yields has none but in the listing."""
+    def find(self) -> dict[str, dict[str, object]]:
+        """By the text of the site."""
         start = calls.thread_time()
         blocks = self._live_buffers()
         references = calls.instances(ray_adapter.reference_type())
         for reference in references:
-            site = reference.call_site() or listed_site(reference.binary())
+            site = ray_adapter.site_of(reference)
             if site is not None:
                 blocks.append(self._block(id(reference), 1, site))
         found = calls.keepers(blocks, False)
         pause = max(_LEAST_PAUSE, (calls.thread_time() - start) / _DUTY)
         self._next_walk = calls.monotonic() + pause
-        sites = list(self._numbers)
+        sites = {number: site for site, number in list(self._numbers.items())}
         return {sites[number]: keeper for number, keeper in found}

@@ -4,16 +4,10 @@ A site as text that Ray carries for us. Ray keeps an object's "call site" for as
 hands it on with every reference, and lists it; it must be ASCII.
 """
 
-from __future__ import annotations
-
-import functools
-import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from types import FrameType
 from typing import NamedTuple
-from urllib.parse import quote_from_bytes, unquote
-
-from . import sampler
 
 # Ray appends ":FUNCTION:LINE" to the text, and these are the two.
 FUNCTION, LINE = "objarena", 1
@@ -23,6 +17,15 @@ _ENDING = f":{FUNCTION}:{LINE}"
 _MOST_FRAMES = 6
 _MOST_TAKEN = 8
 _MOST_DEPTH = 128
+
+_DIGEST_PRIME = 4_294_967_291
+# Those that stand for no byte of a file's name.
+_STRAY_SURROGATES = dict.fromkeys((*range(0xD800, 0xDC80), *range(0xDD00, 0xE000)), "?")
+_ESCAPES = {
+    byte: f"%{byte:02X}"
+    for byte in range(256)
+    if not bytes([byte]).isalnum() and byte not in b"/<>_.-~"
+}
 
 
 class Frame(NamedTuple):
@@ -49,15 +52,21 @@ class RaySite(NamedTuple):
 UNKNOWN = RaySite((Frame("(unknown)", "", 0),), False, Call(""))
 
 
+@lru_cache(maxsize=4096)
 def digest(text: str) -> str:
-    return f"{zlib.crc32(text.encode()):x}"
+    return f"{int.from_bytes(text.encode()) % _DIGEST_PRIME:x}"
 
 
 def digests(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted({digest(text) for text in texts if text}))[:_MOST_TAKEN]
 
 
-def site_at(frame: FrameType | None, call: Call, ray_itself: tuple[str, ...]) -> RaySite:
+def site_at(
+    frame: FrameType | None,
+    call: Call,
+    is_users: Callable[[str], bool],
+    ray_itself: tuple[str, ...],
+) -> RaySite:
     """From the innermost frame of the user's up; failing that, from the library that called Ray."""
     users: list[Frame] = []
     library: list[Frame] = []
@@ -65,7 +74,7 @@ def site_at(frame: FrameType | None, call: Call, ray_itself: tuple[str, ...]) ->
         if frame is None or len(users) == _MOST_FRAMES:
             break
         code = frame.f_code
-        if sampler.is_users(code.co_filename):
+        if is_users(code.co_filename):
             users.append(Frame(code.co_filename, code.co_qualname, frame.f_lineno or 0))
         elif not library and not code.co_filename.startswith(ray_itself):
             library.append(Frame(code.co_filename, code.co_qualname, frame.f_lineno or 0))
@@ -73,15 +82,23 @@ def site_at(frame: FrameType | None, call: Call, ray_itself: tuple[str, ...]) ->
     return RaySite(tuple(users or library), bool(users), call)
 
 
+def as_bytes(text: str) -> bytes:
+    """Gives a file's name its own bytes back, even where they are not UTF-8."""
+    return text.translate(_STRAY_SURROGATES).encode(errors="surrogateescape")
+
+
 def _quote(text: str) -> str:
-    return quote_from_bytes(sampler.encode(text), "/<>")
+    """As urllib does it, which a program could replace."""
+    return as_bytes(text).decode("latin-1").translate(_ESCAPES)
 
 
 def _unquote(text: str) -> str:
-    return unquote(text, errors="surrogateescape")
+    plain, *escaped = text.encode().split(b"%")
+    data = plain + b"".join(bytes([int(part[:2], 16)]) + part[2:] for part in escaped)
+    return data.decode(errors="surrogateescape")
 
 
-@functools.lru_cache(maxsize=1024)
+@lru_cache(maxsize=1024)
 def encode(site: RaySite) -> str:
     call = site.call
     frames = (f"{_quote(file)}:{_quote(function)}:{line}" for file, function, line in site.frames)
@@ -93,7 +110,7 @@ def as_recorded(text: str) -> str:
     return text + _ENDING
 
 
-@functools.lru_cache(maxsize=4096)
+@lru_cache(maxsize=4096)
 def decode(text: str) -> RaySite:
     if not text.endswith(_ENDING):
         return UNKNOWN

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .ray_adapter import Reference
-from .ray_sites import UNKNOWN, Call, Frame, RaySite, decode, digest
+from objarena_agent.ray_sites import UNKNOWN, Call, Frame, RaySite, decode, digest
+
+from .raylet import Reference
 
 _NS = 10**9
 _MOST_TASK_NAMES = 3
@@ -141,10 +142,6 @@ class Tally:
     def note_keepers(self, pid: int, when: float, keepers: dict[str, dict[str, Any]]) -> None:
         """One that is found no more may have been a local of a function that has just returned."""
         self._keepers.setdefault(pid, {}).update((text, (when, k)) for text, k in keepers.items())
-
-    def listed_site(self, object_id: bytes) -> str | None:
-        known = self._objects.get(object_id)
-        return known.text if known else None
 
     def _text_of(self, object_id: bytes, references: list[Reference]) -> str:
         """The creator's site if anyone knows it, and otherwise that of a reader."""

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """
-One gRPC call over plain HTTP/2. Ray does not depend on the grpcio package, and loading that into a
-program would add threads and fork handlers to it.
+One gRPC call over plain HTTP/2. Ray does not depend on the grpcio package.
 
 The reply's headers are not decoded, so a refusal shows only as a reply without a message.
 """
