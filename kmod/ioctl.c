@@ -28,6 +28,7 @@ union argument {
 	struct objarena_ioc_info info;
 	struct objarena_ioc_label label;
 	struct objarena_ioc_site site;
+	struct objarena_ioc_forget_site forget_site;
 	struct objarena_ioc_explain explain;
 	struct objarena_ioc_alloc alloc;
 	struct objarena_ioc_blocks blocks;
@@ -259,6 +260,8 @@ static const struct command commands[] = {
 	COMMAND(FORK, plain, oa_ioctl_fork, 0, 0),
 	COMMAND(ADOPT, plain, adopt, LOCKS_ITSELF, 0),
 	COMMAND(DROP_INHERITED, plain, oa_ioctl_drop_inherited, 0, 0),
+	COMMAND(GUARD, plain, oa_ioctl_guard, 0, 0),
+	COMMAND(FORGET_SITE, forget_site, oa_ioctl_forget_site, 0, 0),
 	COMMAND(ALLOC, alloc, oa_ioctl_alloc, WRITES_BACK,
 		OBJARENA_IOC_ALLOC_SLAB | OBJARENA_IOC_ALLOC_TENTATIVE),
 	COMMAND(RELEASE, blocks, release, LOCKS_ITSELF, 0),

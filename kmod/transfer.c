@@ -7,6 +7,7 @@
 #include "lookup.h"
 #include "parts.h"
 #include "queue.h"
+#include "site.h"
 #include "wait.h"
 
 /* One call of SEND or RECEIVE. @member is looked up again after each sleep. */
@@ -249,6 +250,11 @@ static void put_queue(struct oa_arena *arena, void *object)
 	oa_holder_put(&queue->holder);
 }
 
+static void put_site(struct oa_arena *arena, void *site)
+{
+	oa_site_put(arena, site);
+}
+
 static int put_back(struct transfer *transfer, struct objarena_ioc_block *names)
 {
 	struct oa_queue *queue = transfer->queue;
@@ -291,10 +297,12 @@ static int run_transfer(struct oa_client *client, struct objarena_ioc_transfer *
 	transfer.waiter.quiet = role == OA_CONSUMER;
 
 	oa_holder_get(&transfer.queue->holder);
+	oa_site_get(transfer.site);
 	result = move_blocks(&transfer, blocks);
 	if (result != -EINTR)
 		transfer.queue->sides[role].wait_ns += transfer.waiter.slept;
 	oa_waiter_leave(&transfer.waiter);
+	oa_errand_undo(client->holder.arena, put_site, transfer.site);
 	oa_errand_undo(client->holder.arena, put_queue, transfer.queue);
 	return result;
 }

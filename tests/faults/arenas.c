@@ -93,6 +93,16 @@ static struct attempt site(void)
 		       use_site);
 }
 
+static struct attempt forget_site(void)
+{
+	return CALL(FORGET_SITE, forget_site, .id = scene_new_site());
+}
+
+static struct attempt guard(void)
+{
+	return CALL(GUARD, plain);
+}
+
 static struct attempt explain(void)
 {
 	static struct objarena_ioc_culprit culprits[OBJARENA_CULPRITS];
@@ -158,7 +168,7 @@ TEST(each_step_of_a_call_on_an_arena_or_a_client_may_fail, .setup = inject_begin
 		TRIAL(destroy),	    TRIAL(read_resident), TRIAL(read_spilled),	 TRIAL(info),
 		TRIAL(label),	    TRIAL(site),	  TRIAL(explain),	 TRIAL(exceeded),
 		TRIAL(fork_client), TRIAL(adopt),	  TRIAL(drop_inherited), TRIAL(detach),
-		TRIAL(get),
+		TRIAL(get),	    TRIAL(forget_site),	  TRIAL(guard),
 	};
 	static const struct trial with_fallbacks[] = { TRIAL(read_spilled), TRIAL(explain) };
 

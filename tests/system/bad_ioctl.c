@@ -109,7 +109,9 @@ TEST(padding_must_be_zero, STAGED)
 	REFUSE(OPEN, EINVAL, arg->open.address.reserved = 1);
 	REFUSE(SET, EINVAL, arg->set.address.reserved = 1);
 	REFUSE(DESTROY, EINVAL, arg->destroy.address.reserved = 1);
+	REFUSE(GET, EINVAL, arg->get.address.reserved = 1);
 	REFUSE(SITE, EINVAL, arg->site.reserved = 1);
+	REFUSE(FORGET_SITE, EINVAL, arg->forget_site.reserved = 1);
 	REFUSE(ALLOC, EINVAL, arg->alloc.wait.reserved = 1);
 	REFUSE(ALLOC, EINVAL, arg->alloc.slot_size = 64);
 	REFUSE_BOTH(RELEASE, COLLECT, EINVAL, arg->blocks.reserved = 1);
@@ -147,6 +149,7 @@ TEST(malformed_text_is_refused, STAGED)
 	REFUSE(OPEN, EINVAL, *arg->open.address.name = '\0');
 	REFUSE(OPEN, EINVAL, *arg->open.address.name = '/');
 	REFUSE(SET, EINVAL, arg->set.address.id = 0);
+	REFUSE(GET, EINVAL, arg->get.address.id = 0, UNTERMINATE(arg->get.address.name));
 	REFUSE(DESTROY, EINVAL, arg->destroy.address.id = 0,
 	       UNTERMINATE(arg->destroy.address.name));
 	REFUSE(LABEL, EINVAL, UNTERMINATE(arg->label.label));
@@ -260,10 +263,12 @@ TEST(stale_ids_are_refused, STAGED)
 {
 	REFUSE(OPEN, ESTALE, arg->open.flags = 0, arg->open.address.id = stage.gone_arena);
 	REFUSE(SET, ESTALE, arg->set.address.id = stage.gone_arena);
+	REFUSE(GET, ESTALE, arg->get.address.id = stage.gone_arena);
 	REFUSE(DESTROY, ESTALE, arg->destroy.address.id = stage.gone_arena);
 	REFUSE(READ, ESTALE, arg->read.arena = stage.gone_arena);
 	REFUSE(READ, ESTALE, arg->read.region = stage.gone_region);
 	REFUSE(ALLOC, ESTALE, arg->alloc.site = 0);
+	REFUSE(FORGET_SITE, ESTALE, arg->forget_site.id = UNKNOWN_SITE);
 	REFUSE(ALLOC, ESTALE, arg->alloc.site = UNKNOWN_SITE);
 	REFUSE(HOLD, ESTALE, arg->hold.site = UNKNOWN_SITE);
 	REFUSE(SHARE, ESTALE, arg->share.site = UNKNOWN_SITE);

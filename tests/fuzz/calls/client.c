@@ -47,6 +47,15 @@ IOCTL(SITE, site, .weight = 12, .needs = NEEDS_CLIENT, .options = OBJARENA_IOC_S
 	pool_add(&call->client->sites, site.id);
 }
 
+IOCTL(FORGET_SITE, forget_site, .weight = 5, .needs = NEEDS_SITE, ERRORS(ESTALE))
+{
+	struct objarena_ioc_forget_site forget = RAW(forget_site,
+						     .id = pool_pick(&call->client->sites));
+
+	if (issue(call, &forget, 0))
+		pool_remove(&call->client->sites, known, known == forget.id);
+}
+
 IOCTL(EXPLAIN, explain, .weight = 5, .needs = NEEDS_CLIENT, POINTER(explain, culprits),
       ERRORS(ENOMEM))
 {
@@ -99,6 +108,18 @@ IOCTL(ADOPT, plain, .weight = 3, .needs = NEEDS_HEIR, ERRORS(EBUSY, EACCES, EINT
 		client_add(heir, call->client);
 	else if (heir)
 		close(heir);
+}
+
+/* On a client that is never mapped, as workers touch pages also when they are no client. */
+IOCTL(GUARD, plain, .weight = 2, .needs = NEEDS_HEIR)
+{
+	int heir = atomic_exchange(&call->client->heir, 0);
+
+	if (!heir)
+		return;
+	if (!raw_ioctl(heir, OBJARENA_IOC_ADOPT, &RAW(plain)))
+		issue_on(call, heir, &RAW(plain), 0);
+	close(heir);
 }
 
 IOCTL(DROP_INHERITED, plain, .weight = 3, .needs = NEEDS_CLIENT)

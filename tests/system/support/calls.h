@@ -5,7 +5,7 @@
 
 #include "raw.h"
 
-#define CALL_COUNT 32
+#define CALL_COUNT 35
 
 /* The arena. Its ids of things that are gone were once valid. */
 extern struct stage {
@@ -34,11 +34,13 @@ union argument {
 	struct objarena_ioc_plain plain;
 	struct objarena_ioc_open open;
 	struct objarena_ioc_set set;
+	struct objarena_ioc_get get;
 	struct objarena_ioc_destroy destroy;
 	struct objarena_ioc_read read;
 	struct objarena_ioc_info info;
 	struct objarena_ioc_label label;
 	struct objarena_ioc_site site;
+	struct objarena_ioc_forget_site forget_site;
 	struct objarena_ioc_explain explain;
 	struct objarena_ioc_alloc alloc;
 	struct objarena_ioc_blocks blocks;
