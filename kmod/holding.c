@@ -3,6 +3,7 @@
 
 #include "holding.h"
 #include "arena.h"
+#include "client.h"
 #include "site.h"
 
 /* Enough that a loop which takes and drops holds allocates no holding. */
@@ -140,6 +141,15 @@ void oa_stake_join(struct oa_stake *stake, struct oa_holding *holding, u64 bytes
 	list_add_tail(&stake->link, &holding->stakes);
 }
 
+/* No hold comes from a holder that is gone, or at a site that its client has forgotten. */
+static bool may_fill_again(const struct oa_holding *holding)
+{
+	struct oa_holder *holder = holding->holder;
+
+	return !holder->gone &&
+	       (holder->is_queue || oa_client_site(oa_to_client(holder), holding->site->id));
+}
+
 void oa_stake_leave(struct oa_stake *stake, u64 bytes)
 {
 	struct oa_holding *holding = stake->holding;
@@ -147,6 +157,6 @@ void oa_stake_leave(struct oa_stake *stake, u64 bytes)
 
 	list_del(&stake->link);
 	holding->bytes -= bytes;
-	if (!--holding->count && (++holder->nr_empty > MAX_EMPTY || holder->gone))
+	if (!--holding->count && (++holder->nr_empty > MAX_EMPTY || !may_fill_again(holding)))
 		free_holding(holding);
 }
