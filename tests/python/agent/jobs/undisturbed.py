@@ -4,6 +4,7 @@
 import builtins
 import contextlib
 import ctypes
+import functools
 import gc
 import json
 import os
@@ -21,6 +22,14 @@ import ray
 
 class Timeout(Exception):
     pass
+
+
+class Interrupter:
+    """By a subscript: after a call, Python would raise the exception in the caller at once."""
+
+    __getitem__ = functools.partial(
+        ctypes.pythonapi.PyThreadState_SetAsyncExc, ctypes.c_ulong(threading.get_ident())
+    )
 
 
 def in_adapter(frame):
@@ -75,8 +84,7 @@ def swallowed_timeouts():
         countdown -= event == "line"
         if not countdown:
             sys.settrace(None)
-            me = ctypes.c_ulong(threading.get_ident())
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(me, ctypes.py_object(Timeout))
+            Interrupter()[ctypes.py_object(Timeout)]
         return trace
 
     while True:
