@@ -21,6 +21,8 @@ _BYTES_OF_A_CALL = 1 << 20
 _LAST_LISTING_MS = 5000
 
 _JSON_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), *b'"\\')}
+# First in its environment, this tells arenactl that an untracked process is none of the job's.
+_NOT_THE_JOBS = b"OBJARENA_HEAP_HELPER=1"
 _INHERITED = (b"PYTHONHOME", b"LD_LIBRARY_PATH", b"LANG", b"LC_ALL", b"LC_CTYPE")
 _LISTING = "import sys, ray_listing.follow; ray_listing.follow.main(*sys.argv[1:])"
 
@@ -42,7 +44,8 @@ def _note(notes: list[list[Any]], create: bool = False) -> None:
 
 def _start_listing(stem: bytes, raylet: ray_adapter.Raylet) -> int:
     paths = f"{ray_adapter.AGENT_DIRECTORY}:{raylet.protobuf_path}"
-    environment = [name + b"=" + environ[name] for name in _INHERITED if name in environ]
+    environment = [_NOT_THE_JOBS]
+    environment += [name + b"=" + environ[name] for name in _INHERITED if name in environ]
     environment += [as_bytes(f"PYTHONPATH={paths}"), as_bytes(f"AUTHORIZATION={raylet.token}")]
     python = [sys.executable, "-BPS", "-c", _LISTING]
     arguments = [_notes_name(), ray_adapter.directory(), *raylet.address]
