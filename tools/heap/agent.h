@@ -20,6 +20,7 @@
  *   {"version": 1, "keepers": [{"site": 7, "path": "Env.history", "type": "list", "items": 4100,
  *                               "bound": null, "queue": false, "share": 0.98}]}
  *
+ * A reader keeps a site's last keeper until an entry replaces it. One with only a site withdraws it.
  * tools/arenactl/heap/heap.h explains the members, and heap/ray.h there defines the second file.
  */
 #ifndef HEAP_AGENT_H

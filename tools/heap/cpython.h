@@ -107,15 +107,25 @@ struct py_arena_allocator {
 	F(void, PyObject_GetArenaAllocator, struct py_arena_allocator *)                          \
 	F(void, PyObject_SetArenaAllocator, struct py_arena_allocator *)
 
-#define CPYTHON_VARIABLES(F)                                                           \
-	F(PyAsyncGen_Type)                                                             \
-	F(PyCFunction_Type)                                                            \
-	F(PyCell_Type) F(PyCoro_Type) F(PyFloat_Type) F(PyFunction_Type) F(PyGen_Type) \
-		F(PyImport_Inittab) F(PyList_Type) F(PyLong_Type) F(PyMethod_Type)     \
-			F(PyModuleDef_Type) F(PyModule_Type) F(PyType_Type) F(PyUnicode_Type)
+#define CPYTHON_VARIABLES(F)      \
+	F(void, PyAsyncGen_Type)  \
+	F(void, PyCFunction_Type) \
+	F(void, PyCell_Type)      \
+	F(void, PyCoro_Type)      \
+	F(void, PyFloat_Type)     \
+	F(void, PyFunction_Type)  \
+	F(void, PyGen_Type)       \
+	F(void, PyImport_Inittab) \
+	F(void, PyList_Type)      \
+	F(void, PyLong_Type)      \
+	F(void, PyMethod_Type)    \
+	F(void, PyModuleDef_Type) \
+	F(void, PyModule_Type)    \
+	F(void, PyType_Type)      \
+	F(void, PyUnicode_Type)
 
 #define CPYTHON_MEMBER(result, name, ...) result (*name)(__VA_ARGS__);
-#define CPYTHON_ADDRESS(name) const void *name;
+#define CPYTHON_ADDRESS(type, name) const type *name;
 
 extern struct cpython {
 	CPYTHON_FUNCTIONS(CPYTHON_MEMBER)

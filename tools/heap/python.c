@@ -35,9 +35,8 @@ static bool find_functions(void)
 	bool complete = true;
 
 #define FIND(result, name, ...) complete &= (py.name = dlsym(RTLD_DEFAULT, #name)) != NULL;
-#define FIND_VARIABLE(name) FIND(void, name, void)
 	CPYTHON_FUNCTIONS(FIND)
-	CPYTHON_VARIABLES(FIND_VARIABLE)
+	CPYTHON_VARIABLES(FIND)
 	py.code_type = dlsym(RTLD_DEFAULT, "PyCode_Type");
 	return complete && py.code_type;
 }

@@ -15,10 +15,13 @@ class Env:
     def __init__(self): self.history = []
     def step(self): self.history.append(bytearray(64 << 10))  # the culprit
 
-def published():
+def publication():
     stem = ctypes.CDLL(None).objarena_heap_stem
     stem.restype = ctypes.c_char_p
-    return os.path.exists(stem() + b".keepers.json")
+    return stem() + b".keepers.json"
+
+def published():
+    return os.path.exists(publication())
 
 def step_until_asked(env):
     while len(env.history) < 200 or not published():
@@ -59,6 +62,27 @@ def test_a_keeper_found_on_demand_outlives_sigkill(tmp_path, work):
     done, report = run(path)
     assert done.returncode in (-signal.SIGKILL, 128 + signal.SIGKILL)
     assert holder(report, path) == ("Env.history", "list")
+
+
+def test_a_keeper_of_the_first_few_blocks_is_not_blamed_for_garbage(tmp_path):
+    program = """
+import gc
+gc.disable()
+env = Env(); step_until_asked(env)
+size = len(env.history); del env.history[20:]
+for _ in range(4 * size):
+    other = Env(); other.itself = other; other.step()
+    time.sleep(0.001)
+for _ in range(2):
+    os.unlink(publication())
+    while not published():
+        other = Env(); other.itself = other; other.step()
+        time.sleep(0.01)
+"""
+    path = job(tmp_path, program)
+    done, report = run(path)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert verdict_at(report, path, "the culprit")["holder"] is None
 
 
 def test_a_forked_child_names_its_own_keeper(tmp_path):

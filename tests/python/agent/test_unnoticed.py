@@ -153,7 +153,8 @@ def test_the_interpreter_has_nothing_of_the_samplers(tmp_path, python):
         import atexit, gc, threading, types
         while grow(): pass
         print(sorted(sys.modules), sys.path, len(sys.meta_path), atexit._ncallbacks())
-        print(threading.enumerate()[1:], len(sys._current_frames()), len(os.listdir("/proc/self/task")))
+        print(threading.enumerate()[1:], len(sys._current_frames()))
+        print(len(os.listdir("/proc/self/task")))
         print([each for each in gc.get_objects() if type(each) is types.FunctionType
                and "/lib/objarena/" in each.__code__.co_filename])
         """

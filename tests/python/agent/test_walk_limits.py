@@ -175,11 +175,10 @@ def test_needs_little_of_a_threads_stack(tmp_path, python):
         chain = [new() for _ in range(40)]
         for _ in range(100_000): chain = [chain]
         found = []
-        # Python 3.14 refuses less.
         threading.stack_size(1 << 15 if sys.version_info < (3, 14) else 1 << 17)
-        thread = threading.Thread(target=found.extend, args=[map(calls.keepers, [blocks()], [1], [60])])
+        thread = threading.Thread(target=lambda: found.append(keeper()))
         thread.start(); thread.join()
-        show(found[0][0][1]["items"])
+        show(found[0]["items"])
         """
     assert run(tmp_path, program, python) == 40
 

@@ -63,6 +63,14 @@ void json_add_keeper(struct json *json, const struct keeper *keeper)
 	put(json, "}");
 }
 
+void json_add_no_keeper(struct json *json, uint32_t site)
+{
+	char entry[32];
+
+	format_text(entry, sizeof(entry), "%s{\"site\": %u}", json->keepers++ ? ", " : "", site);
+	put(json, entry);
+}
+
 void json_end(struct json *json)
 {
 	put(json, "]}");

@@ -14,6 +14,7 @@ struct json {
 
 void json_begin(struct json *json);
 void json_add_keeper(struct json *json, const struct keeper *keeper);
+void json_add_no_keeper(struct json *json, uint32_t site);
 void json_end(struct json *json);
 
 #endif

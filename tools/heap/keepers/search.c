@@ -12,7 +12,9 @@ struct site_record {
 	uint32_t id;
 	struct index sizes;
 	uint64_t missed_weight; /* when a full search last found no keeper, or 0 */
+	uint64_t found_weight; /* when one was last found */
 	bool has_keeper;
+	bool refuted; /* the last keeper does not hold what the site has gained since */
 	struct keeper keeper;
 };
 
@@ -79,6 +81,12 @@ static void search(struct walk *walk, struct site_records *records, uint64_t lim
 		found = choose_keeper(walk, site - walk->targets.sites.items, weight,
 				      &record->sizes, &record->keeper);
 		record->has_keeper = found || (final && record->has_keeper);
+		if (found) {
+			record->found_weight = site->weight;
+			record->refuted = false;
+		} else if (!final && walk_is_complete(walk) && record->found_weight) {
+			record->refuted |= site->weight > 2 * record->found_weight;
+		}
 		if (found || site->wanted)
 			record->missed_weight = found ? 0 : site->weight;
 	}
@@ -92,6 +100,8 @@ static void publish(const struct site_records *records)
 	vector_for_each(record, &records->all)
 		if (record->has_keeper)
 			json_add_keeper(&json, &record->keeper);
+		else if (record->refuted)
+			json_add_no_keeper(&json, record->id);
 	json_end(&json);
 	if (!json.failed)
 		agent_publish("keepers", json.text.items, json.text.count);

@@ -60,6 +60,11 @@ static bool is_done(const struct frontier *frontier)
 	return !frontier->links.length && !frontier->rotation.length;
 }
 
+bool walk_is_complete(const struct walk *walk)
+{
+	return !walk->full && is_done(&walk->near) && is_done(&walk->far);
+}
+
 static void take_turn(struct walk *walk, struct frontier *frontier, size_t steps)
 {
 	size_t end = walk->steps + steps;

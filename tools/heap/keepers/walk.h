@@ -82,6 +82,9 @@ void walk_free(struct walk *walk);
 void walk_run(struct walk *walk, uint64_t limit_ns);
 uint64_t thread_time_ns(void);
 
+/* Whether it has read all that the roots reach. */
+bool walk_is_complete(const struct walk *walk);
+
 /* Of a container's items: from 0, exclusive, to 1. */
 double walk_part_read(const struct walk *walk, uint32_t link);
 
