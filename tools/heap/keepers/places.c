@@ -143,11 +143,11 @@ static bool name_in_function(struct naming *naming, const py_object *function,
 
 static bool name_field(struct naming *naming, const py_object *tuple)
 {
-	const py_object *fields = NULL;
+	const py_object *bases = AT(py_object *, tuple->type, TYPE_MRO), *fields = NULL;
 	size_t index;
 
-	for (const void *type = tuple->type; type && !fields; type = AT(void *, type, TYPE_BASE))
-		fields = dict_value(AT(py_object *, type, TYPE_DICT), "_fields");
+	for (size_t i = 0; i < tuple_length(bases) && !fields; i++)
+		fields = dict_value(AT(py_object *, tuple_items(bases)[i], TYPE_DICT), "_fields");
 	if (!tuple_length(fields) || tuple_length(fields) != tuple_length(tuple))
 		return false;
 	index = index_in(tuple, naming->thing);
