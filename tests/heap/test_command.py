@@ -3,10 +3,8 @@
 
 import os
 import pathlib
-import pty
 import resource
 import shutil
-import signal
 import subprocess
 import tempfile
 
@@ -16,9 +14,7 @@ from tracking import (
     ALLOCATE_SOURCE,
     ARENACTL,
     BUILD,
-    JOBS,
     PROGRAMS,
-    PYTHON,
     MiB,
     eventually,
     final_sites,

@@ -33,7 +33,7 @@ IN_OWN_GROUP = [
 
 
 def received(job, arenactl=None):
-    """Ends the job. arenactl passes signals on in order, so any second copy comes before this one."""
+    """Ends the job. arenactl keeps the order of signals, so any second copy comes first."""
     os.kill(arenactl or job.pid, signal.SIGTERM)
     return job.communicate(timeout=TIMEOUT)[0].split()
 
