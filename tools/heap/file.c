@@ -130,17 +130,17 @@ static void copy_tables(struct heap_file *to, const struct heap_file *from)
 	to->header = *header;
 }
 
-/* The new file is a copy of tracker.file if there is one, and else @describe begins it. */
+/* Without @describe, the new file is a copy of tracker.file. */
 static struct heap_file *create_in_memory(void (*describe)(struct heap_header *header))
 {
 	int fd = (int)syscall(SYS_memfd_create, "objarena-heap", MFD_CLOEXEC), err = EIO;
 	struct heap_file *file = fd < 0 ? NULL : map_file(fd);
 
 	if (file) {
-		if (tracker.file)
-			copy_tables(file, tracker.file);
-		else
+		if (describe)
 			describe(&file->header);
+		else
+			copy_tables(file, tracker.file);
 		err = handover_file(strrchr(tracker.stem, '/') + 1, fd);
 	}
 	if (fd >= 0)
@@ -191,7 +191,7 @@ void file_check(bool now)
 	errno = saved_errno;
 }
 
-void file_open(void (*describe)(struct heap_header *header))
+__attribute__((nonnull)) void file_open(void (*describe)(struct heap_header *header))
 {
 	struct timespec time;
 

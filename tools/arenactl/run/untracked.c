@@ -92,6 +92,14 @@ static bool has_only_forked(struct pool *pool, pid_t pid)
 	return !field || strtoul(field, NULL, 10) & PF_FORKNOEXEC;
 }
 
+/* The sampler's own helper is an orphan, and so turns up below any subreaper of the job. */
+static bool is_helper(struct pool *pool, pid_t pid)
+{
+	const char *first_variable = read_kernel_file(pool, textf("/proc/%d/environ", pid));
+
+	return first_variable && !strcmp(first_variable, "OBJARENA_HEAP_HELPER=1");
+}
+
 static void look_at(struct search *search, pid_t pid)
 {
 	const char *status = read_kernel_file(search->pool, textf("/proc/%d/status", pid));
@@ -104,7 +112,7 @@ static void look_at(struct search *search, pid_t pid)
 
 	/* One that is ending has no memory. */
 	if (!name || !find_number(status, "RssAnon:", &bytes) ||
-	    has_file(search->run, own_pid_of(status, pid), true))
+	    has_file(search->run, own_pid_of(status, pid), true) || is_helper(search->pool, pid))
 		return;
 	forked = has_only_forked(search->pool, pid);
 	why = realpath(textf("/proc/%d/exe", pid), path) ? why_not_preloadable(path) : NULL;
