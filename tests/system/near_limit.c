@@ -236,31 +236,32 @@ TEST(a_touch_goes_into_the_margin_when_nothing_can_be_spilled, .setup = enter_li
 	ck_assert_int_eq(cgroup_oom_kills(cgroup), 0);
 }
 
-#define HUGE_POOL "/proc/sys/vm/nr_hugepages"
+#define MIN_FREE "/proc/sys/vm/min_free_kbytes"
 
-/* The pool takes the guest's memory without the time that it would take to touch it. */
-static void read_on_a_full_host(void)
+/* The kernel's reserve takes the guest's memory without the time that it would take to fill it. */
+static void read_on_a_full_host(int64_t reserve_kib)
 {
-	const int64_t left = 96 * MIB;
-	int64_t available = read_field("/proc/meminfo", "MemAvailable") * KIB;
+	const int64_t left_kib = 64 * KIB;
+	int64_t excess_kib;
 
-	write_file(HUGE_POOL, format("%ld", (available - left) / (int64_t)HUGE_PAGE));
-	ck_assert_int_le(read_field("/proc/meminfo", "MemAvailable") * KIB, left + 16 * MIB);
+	while ((excess_kib = read_field("/proc/meminfo", "MemAvailable") - left_kib) > 0) {
+		reserve_kib += excess_kib / 2 + KIB;
+		write_file(MIN_FREE, format("%ld", reserve_kib));
+	}
 	read_piles();
 	ck_assert_uint_ge(info_of(arena).spilled, 8 * MIB);
 }
 
 TEST(a_touch_near_the_end_of_the_hosts_memory_spills_other_pages)
 {
+	char *before = read_file(MIN_FREE);
 	pid_t reader;
 	int status;
 
-	if (access(HUGE_POOL, W_OK))
-		test_skip("this kernel has no pool of huge pages");
 	spill_piles(OBJARENA_FULL_FAIL, 4 * MIB);
 	CHILD(reader)
-		read_on_a_full_host();
+		read_on_a_full_host(strtoll(before, NULL, 10));
 	status = child_wait(reader);
-	write_file(HUGE_POOL, "0");
+	write_file(MIN_FREE, before);
 	ck_assert_int_eq(status, 0);
 }
