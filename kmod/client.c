@@ -122,9 +122,9 @@ int oa_client_end(struct oa_client *client, bool died)
 	if (!client->holder.gone)
 		begin_end(client, died);
 	if (oa_holds_drop_all(&client->holder, OBJARENA_HOLD_CLIENT) ||
-	    oa_holds_drop_all(&client->holder, OBJARENA_HOLD_INHERITED))
+	    oa_holds_drop_all(&client->holder, OBJARENA_HOLD_INHERITED) ||
+	    oa_tickets_drop_tethered(client))
 		return -EINTR;
-	oa_tickets_drop_tethered(client);
 	if (!client->ended)
 		finish_end(client);
 	return 0;

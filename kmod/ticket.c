@@ -320,14 +320,16 @@ long oa_ioctl_revoke(struct oa_client *client, void *argument)
 	return 0;
 }
 
-/* Drops the lock now and then. */
-void oa_tickets_drop_tethered(struct oa_client *client)
+/* Drops the lock now and then. -EINTR if killed. */
+int oa_tickets_drop_tethered(struct oa_client *client)
 {
 	while (!list_empty(&client->tethered)) {
 		oa_ticket_drop(
 			list_first_entry(&client->tethered, struct oa_ticket, tether)->parts[0]);
-		oa_arena_yield(client->holder.arena);
+		if (oa_arena_yield_killable(client->holder.arena))
+			return -EINTR;
 	}
+	return 0;
 }
 
 void oa_tickets_drop_all(struct oa_arena *arena)

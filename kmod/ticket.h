@@ -11,7 +11,7 @@ int oa_claim_parts(struct oa_client *client, void *argument, struct objarena_ioc
 long oa_ioctl_revoke(struct oa_client *client, void *argument);
 
 void oa_ticket_drop(struct oa_hold *hold);
-void oa_tickets_drop_tethered(struct oa_client *client);
+int oa_tickets_drop_tethered(struct oa_client *client);
 void oa_tickets_drop_all(struct oa_arena *arena);
 
 #endif
