@@ -129,19 +129,18 @@ char *const *environment_rewrite(const struct environment *old, struct program *
 {
 	char **end = room, *preload = (char *)room + array_size(old);
 	enum obstacle obstacle;
-	bool tracked;
+	bool tracked, has_preload;
 
 	if (!library_path)
 		return old->variables;
 	tracked = gets_sampler(old, program, &obstacle);
 	if (tracked)
 		preload_add(preload, entry, old->preload, obstacle);
-	else if (!preload_remove(preload, old->preload))
-		preload = NULL;
+	has_preload = tracked || preload_remove(preload, old->preload);
 	for (size_t i = 0; i < old->count; i++)
 		if (!value_of(old->variables[i], PRELOAD))
 			*end++ = old->variables[i];
-		else if (preload)
+		else if (has_preload)
 			*end++ = preload;
 	if (tracked && !old->preload)
 		*end++ = preload;

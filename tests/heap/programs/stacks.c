@@ -2,6 +2,7 @@
 /* Allocates on a small stack of the kind that its argument names, and prints how much that took. */
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,9 +116,9 @@ static void handler(void)
 
 static void check_stack(int number __attribute__((unused)))
 {
-	const char *here = __builtin_frame_address(0);
+	volatile char here = 0;
 
-	require(here > stack && here < stack + sizeof(stack));
+	require((uintptr_t)&here - (uintptr_t)stack < sizeof(stack));
 }
 
 static void churn(void)
