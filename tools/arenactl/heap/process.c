@@ -156,17 +156,18 @@ static uint64_t sum_touched(const struct heap_mapping *mappings, uint32_t count)
 static void undo_unmapping(struct tracked *tracked)
 {
 	struct mirror *mirror = &tracked->mirror;
-	const struct heap_mapping *left = mirror->mappings, *end = left + mirror->header.mappings;
 	size_t bytes = tracked->measured_count * sizeof(*tracked->measured);
 
 	if (sum_touched(tracked->measured, tracked->measured_count) <=
 	    sum_touched(mirror->mappings, mirror->header.mappings))
 		return;
-	for (uint32_t i = 0; i < tracked->measured_count; i++) {
-		while (left < end && left->end <= tracked->measured[i].start)
+	for (uint32_t i = 0, left = 0; i < tracked->measured_count; i++) {
+		struct heap_mapping *old = &tracked->measured[i];
+
+		while (left < mirror->header.mappings && mirror->mappings[left].end <= old->start)
 			left++;
-		tracked->measured[i].torn_down = left == end ||
-						 left->start >= tracked->measured[i].end;
+		old->torn_down = left == mirror->header.mappings ||
+				 mirror->mappings[left].start >= old->end;
 	}
 	mirror->mappings = memcpy(must(realloc(mirror->mappings, bytes)), tracked->measured, bytes);
 	mirror->header.mappings = tracked->measured_count;
