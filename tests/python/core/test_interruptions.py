@@ -118,20 +118,31 @@ def handling_alarms(handler):
         signal.signal(signal.SIGALRM, previous)
 
 
+def is_learning_a_site(frame):
+    """Only some calls do that, so counting its places would skip others."""
+    while frame and frame.f_code.co_filename != __file__:
+        if frame.f_code is objarena._sites._Scope.learn.__code__:
+            return True
+        frame = frame.f_back
+    return False
+
+
 class Countdown:
     """A handler that stays pending, so Python runs it at every place where a handler can run."""
 
     left = None
 
     def __call__(self, number, frame):
-        if self.left == 0:
-            self.left = None
-            raise Interruption
-        if self.left:
+        if self.left is None:
+            return
+        if not is_learning_a_site(frame):
+            if not self.left:
+                self.left = None
+                raise Interruption
             self.left -= 1
-            # After a plain call, Python would run the handler again in here.
-            for _ in map(_thread.interrupt_main, [number]):
-                return
+        # After a plain call, Python would run the handler again in here.
+        for _ in map(_thread.interrupt_main, [number]):
+            return
 
     def start(self, places):
         self.left = places
@@ -143,8 +154,7 @@ class Countdown:
 )
 def test_a_call_that_raises_has_not_happened_wherever_a_handler_runs(arena, name):
     handover, countdown = Handover(arena), Countdown()
-    # The first calls have more places, as they learn their sites until Python has optimized them.
-    for places in itertools.chain([None] * 20, itertools.count()):
+    for places in itertools.count():
         call, take = getattr(handover, name)()
         result, returned = None, False
         with handling_alarms(countdown):
@@ -152,15 +162,13 @@ def test_a_call_that_raises_has_not_happened_wherever_a_handler_runs(arena, name
                 countdown.start(places)
                 result = call()
                 returned, countdown.left = True, None
-            except Interruption as error:
-                kept = error  # as a prompt keeps the last traceback
+            except Interruption:
                 assert not take(None), f"it happened, and raised at place {places}"
-                del kept
         if returned:
             assert take(result)
         del call, take, result
         assert held_bytes(arena) == 0, f"at place {places}"
-        if returned and places is not None:
+        if returned:
             break
     assert places > 3
 
@@ -277,3 +285,33 @@ def test_an_object_that_cannot_be_unpickled_does_not_block_its_queue(arena):
     with pytest.raises(FileNotFoundError):
         queue.get()
     assert (queue.get_nowait(), held_bytes(arena)) == ("next", 0)
+
+
+class Interrupting:
+    """A signal arrives while this is unpickled."""
+
+    def __reduce__(self):
+        return signal.raise_signal, (signal.SIGALRM,)
+
+
+def time_out(*arguments):
+    raise TimeoutError
+
+
+@pytest.mark.parametrize("handler", [time_out, signal.default_int_handler])
+def test_an_object_goes_back_to_its_queue_whatever_a_handler_raises(arena, handler):
+    queue = arena.queue("timed")
+    queue.put([Interrupting(), new_object(arena)])
+    queue.end()
+    with handling_alarms(handler), pytest.raises((TimeoutError, KeyboardInterrupt)):
+        queue.get()
+    with handling_alarms(signal.SIG_IGN):
+        assert_whole(queue.get_nowait()[1])
+
+
+def test_an_object_of_a_later_release_stays_in_its_queue(arena):
+    queue = arena.queue("mixed")
+    queue._opened()[1].send(99, (b"",), (), 0)
+    with pytest.raises(ValueError, match="a later objarena"):
+        queue.get()
+    assert queue.qsize() == 1
