@@ -6,7 +6,7 @@
 
 SCENE(create_makes_an_arena_that_lasts_until_destroy)
 {
-	struct process *process = run(0, "create train");
+	struct process *process = run(0, "create train --budget 256M");
 
 	ck_assert_str_eq(textf("%s%s", process->out, process->err), "");
 	open_train();
