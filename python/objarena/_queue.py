@@ -18,20 +18,7 @@ class QueueMethods(abc.ABC):
     """What this queue and Ray's have in common."""
 
     @abc.abstractmethod
-    def _receive(self, wait_ms: int) -> _message.Received: ...
-
-    @abc.abstractmethod
     def info(self) -> QueueInfo: ...
-
-    def __iter__(self) -> Iterator[Any]:
-        """Yields objects until the stream has ended and the queue is empty."""
-        while True:
-            try:
-                taken = [self._receive(FOREVER)]
-            except EOFError:
-                return
-            # Popped, so that this frame does not keep the object while the caller works.
-            yield _message.load(*taken.pop())
 
     def qsize(self) -> int:
         return self.info().items
@@ -84,9 +71,6 @@ class Queue(QueueMethods):
         if opened is None:
             raise ValueError(f"queue {self.name!r} is closed (open it again with Arena.queue)")
         return opened
-
-    def _receive(self, wait_ms: int) -> _message.Received:
-        return self._opened()[1].receive(wait_ms)
 
     def put(self, obj: object, block: bool = True, timeout: Time | None = None) -> None:
         """Adds an object as `Arena.put` would. Raises `queue.Full` if no room comes in time."""

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The settings of a job's arenas, and opening the one of this node."""
 
+import errno
 import json
 import os
 from typing import Any
@@ -79,4 +80,10 @@ def open_arena(place: Place, label: str | None = None) -> objarena.Arena:
     if not settings.get("budget") and not os.environ.get("OBJARENA_BUDGET"):
         store = _store_bytes(place.node_id)
         settings["budget"] = default_budget(_adapter.memory_before_kills(), store)
-    return objarena.open(place.arena_name, label=label, **settings)
+    try:
+        return objarena.open(place.arena_name, label=label, exclusive=True, **settings)
+    except objarena.ArenaError as error:
+        if error.errno != errno.EEXIST:
+            raise
+    # Another process was first, and its environment may have given it another default budget.
+    return open_arena(place, label)

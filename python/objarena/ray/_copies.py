@@ -8,6 +8,7 @@ import objarena
 from objarena._message import Outgoing
 from objarena.ray import _messages, _places
 from objarena.ray._errors import NodeLost
+from objarena.ray._journal import Journal
 from objarena.ray._marks import Marks
 from objarena.ray._origin import Origin
 from objarena.ray._places import Links, Place
@@ -16,10 +17,12 @@ from objarena.ray._places import Links, Place
 class Copies:
     """Runs in the depot's event loop. A ticket is always the one at the object's home."""
 
-    def __init__(self, place: Place, arena: objarena.Arena, marks: Marks) -> None:
+    def __init__(self, place: Place, arena: objarena.Arena) -> None:
         self._place = place
         self._handle = arena._open_handle()
-        self._marks = marks
+        self._marks = Marks(place)
+        self._marks.take_over()
+        self._journal = Journal(place, arena.id)
         self._links = Links()
         self._readers: dict[bytes, set[Place]] = {}
         self._copies: dict[bytes, asyncio.Task[bytes]] = {}
@@ -41,7 +44,17 @@ class Copies:
     async def release(self, ticket: bytes) -> None:
         """At home: revokes the ticket, and waits until its copies have gone."""
         self._revoke(ticket)
-        await asyncio.gather(*(self._drop_at(reader, ticket) for reader in self._forget(ticket)))
+        # Ray cancels this call with the task that made it.
+        await asyncio.shield(self._drop_copies(ticket))
+
+    async def _drop_copies(self, ticket: bytes) -> None:
+        """The mark goes last, so that a depot that is killed in here leaves it to the next."""
+        if self._marks.is_inherited(ticket):
+            await self.drop_everywhere(ticket)
+        else:
+            readers = self._readers.get(ticket, ())
+            await asyncio.gather(*(self._drop_at(reader, ticket) for reader in readers))
+        self._forget(ticket)
 
     async def copy(self, home: Place, ticket: bytes, origin: Origin) -> bytes:
         """Elsewhere: the ticket of this node's copy."""
@@ -60,34 +73,50 @@ class Copies:
 
         One that is on its way may be waiting for the room that the caller's next release frees.
         """
-        if fetch := self._copies.pop(ticket, None):
-            if fetch.done():
-                self._revoke_fetched(fetch)
-            else:
-                fetch.add_done_callback(self._revoke_fetched)
+        fetch = self._copies.pop(ticket, None)
+        if fetch and not fetch.done():
+            fetch.add_done_callback(lambda _: self._revoke_copy(ticket))
+        else:
+            self._revoke_copy(ticket)
 
-    def _revoke_fetched(self, fetch: asyncio.Task[bytes]) -> None:
-        if not fetch.cancelled() and not fetch.exception():
-            self._revoke(fetch.result())
+    def _revoke_copy(self, ticket: bytes) -> None:
+        if copy := self._journal.find(ticket):
+            self._revoke(copy)
+            self._journal.remove(ticket)
 
     async def drop_everywhere(self, ticket: bytes) -> None:
-        """For an object whose home is lost, and with it the list of its readers."""
+        """For an object whose list of readers was lost, with its home or with a depot."""
         places = await asyncio.to_thread(_places.of_job, self._place.job_id)
         await asyncio.gather(*(self._drop_at(place, ticket) for place in places))
 
+    def delete_files(self) -> None:
+        self._marks.delete()
+        self._journal.delete()
+
     async def _fetch(self, home: Place, ticket: bytes, origin: Origin) -> bytes:
+        if copy := self._journal.find(ticket):
+            return copy
         message = await self._links[home].call_async("export", ticket, self._place)
         with origin.applied():
-            return await asyncio.to_thread(self._handle.put, *message, False)  # type: ignore[call-arg]
+            return await asyncio.to_thread(self._store, ticket, message)
+
+    def _store(self, ticket: bytes, message: Outgoing) -> bytes:
+        copy = self._handle.begin_put(*message, False).committed
+        try:
+            self._journal.add(ticket, copy)
+        except OSError:
+            self._revoke(copy)
+            raise
+        return copy
 
     async def _drop_at(self, reader: Place, ticket: bytes) -> None:
+        link = self._links[reader]
         with contextlib.suppress(NodeLost):
-            await self._links[reader].call_async("drop", ticket)
+            await link.finish_async(link.start_insisting("drop", ticket))
 
-    def _forget(self, ticket: bytes) -> set[Place]:
-        if ticket in self._readers:
+    def _forget(self, ticket: bytes) -> None:
+        if self._readers.pop(ticket, None) is not None:
             self._marks.remove(ticket)
-        return self._readers.pop(ticket, set())
 
     def _revoke(self, ticket: bytes) -> None:
         with contextlib.suppress(objarena.TicketError):

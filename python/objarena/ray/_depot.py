@@ -5,7 +5,6 @@ import asyncio
 import concurrent.futures
 import contextlib
 import functools
-import queue
 import threading
 import time
 from collections.abc import Callable
@@ -17,12 +16,13 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 import objarena
 from objarena._message import Outgoing
-from objarena.ray import _adapter, _arenas, _messages, _places
+from objarena.ray import _adapter, _arenas, _places
 from objarena.ray._copies import Copies
 from objarena.ray._local_port import LocalPort
-from objarena.ray._marks import Marks
 from objarena.ray._origin import Origin
 from objarena.ray._places import Link, Place
+from objarena.ray._reservations import Reservations
+from objarena.ray._waits import LONGEST_PAUSE
 
 # Each producer that waits for room takes a thread. Calls that wait must not keep others out.
 _WAITING_PRODUCERS = 4096
@@ -38,9 +38,9 @@ class Depot:
     def __init__(self, place: Place) -> None:
         self._place = place
         self._arena = _arenas.open_arena(place, label="objarena.ray depot")
-        self._marks = Marks(place)
-        self._copies = Copies(place, self._arena, self._marks)
+        self._copies = Copies(place, self._arena)
         self._ports: dict[str, LocalPort] = {}
+        self._reservations = Reservations()
         self._producers = concurrent.futures.ThreadPoolExecutor(_WAITING_PRODUCERS)
         actor = ray.get_runtime_context().current_actor
         threading.Thread(target=self._end_with_job, args=(actor,), daemon=True).start()
@@ -52,7 +52,7 @@ class Depot:
             with contextlib.suppress(RayError):
                 if _adapter.job_has_ended(self._place.job_id):
                     _adapter.delete_shared(self._place.job_id)
-                    self._marks.delete()
+                    self._copies.delete_files()
                     ray.kill(actor, no_restart=True)
 
     async def ready(self) -> None:
@@ -93,23 +93,33 @@ class Depot:
         await self._on_behalf(origin, self._port(name).send_batch, messages)
 
     async def await_item(self, name: str, seconds: float) -> None:
-        await self._port(name).await_item(seconds)
-
-    async def take(self, name: str, count: int) -> list[Outgoing]:
-        """Fewer if there are too few: an exception costs Ray far more than a result."""
         port = self._port(name)
-        try:
-            batch = port.receive_batch(count)
-        except (queue.Empty, EOFError) as error:
-            batch = port.take_spare()
-            if not batch and isinstance(error, EOFError):
-                raise
-        return list(map(_messages.for_transfer, batch))
+        if port.info().ended and self._reservations.may_come_back(name):
+            # The descriptor of an ended queue is always ready.
+            await asyncio.sleep(min(seconds, LONGEST_PAUSE))
+        else:
+            await port.await_item(seconds)
+
+    async def reserve(
+        self, name: str, token: bytes, count: int, seconds: float
+    ) -> tuple[bytes, list[Outgoing]]:
+        messages = self._reservations.reserve(token, self._port(name), count, seconds)
+        return self._reservations.depot_id, messages
+
+    async def confirm(self, token: bytes, depot_id: bytes) -> bool:
+        return self._reservations.confirm(token, depot_id)
+
+    async def commit(self, token: bytes) -> None:
+        self._reservations.commit(token)
+
+    async def withdraw(self, token: bytes, seconds: float, unreadable: int | None) -> None:
+        self._reservations.withdraw(token, seconds, unreadable)
 
     async def end_queue(self, name: str) -> None:
         self._port(name).end()
 
     async def shut_down_queue(self, name: str) -> None:
+        self._reservations.discard(name)
         self._port(name).discard_all()
         self._ports.pop(name, None)
 

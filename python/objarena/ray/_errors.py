@@ -8,6 +8,10 @@ class HandleReleased(LookupError):
     __module__ = "objarena.ray"
 
 
+class EndOfStream(EOFError):
+    """A queue has ended and is empty. Unpickling an item can raise a plain EOFError too."""
+
+
 class NodeLost(ConnectionError):
     """The node that has an object or a queue does not answer."""
 

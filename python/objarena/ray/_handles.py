@@ -2,6 +2,7 @@
 """Objects that any task can read until they are released."""
 
 import dataclasses
+import functools
 from typing import Any, Self
 
 from objarena import TicketError, _message
@@ -32,10 +33,12 @@ class Handle:
         """Frees the object on every node. What was read stays valid, and a repeat does nothing."""
         node = _node.current()
         if self._home == node.place:
-            try:  # noqa: SIM105 (suppress costs as much as the call)
-                node.handle.revoke(self._ticket)
-            except TicketError:
-                pass
+            # The depot revokes it too, and finishes even if this process is killed meanwhile.
+            if self._ticket not in node.marks:
+                try:  # noqa: SIM105 (suppress costs as much as the call)
+                    node.handle.revoke(self._ticket)
+                except TicketError:
+                    pass
             if self._ticket in node.marks:
                 node.depot.insist("release", self._ticket)
             return
@@ -43,7 +46,7 @@ class Handle:
         try:
             node.links[self._home].insist("release", self._ticket)
         except NodeLost:
-            node.depot.call("drop_everywhere", self._ticket)
+            node.depot.insist("drop_everywhere", self._ticket)
 
     def __enter__(self) -> Self:
         return self
@@ -59,7 +62,8 @@ def put(obj: object) -> Handle:
     """Stores an object in this node's arena, until the handle is released or the job ends."""
     node = _node.current()
     kind, chunks, buffers = _messages.dump(obj, node.handle)
-    return Handle(node.place, node.handle.put(kind, chunks, buffers, False), Origin.here())
+    stored = functools.partial(Handle, node.place, _origin=Origin.here())
+    return node.handle.begin_put(kind, chunks, buffers, False).then(stored).committed
 
 
 def get(handle: Handle | list[Handle]) -> Any:

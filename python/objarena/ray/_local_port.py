@@ -2,21 +2,38 @@
 """A queue as its own node sees it: the kernel's queue, and no actor."""
 
 import asyncio
-import collections
 import contextlib
 import errno
-import math
+import operator
 import os
 import queue
-from typing import Any
+from typing import Any, NoReturn, TypeAlias
 
 from ray.util.queue import Empty, Full
 
 import objarena
-from objarena._message import Outgoing, Received
+from objarena import _native
+from objarena._message import Outgoing, load_received
 from objarena.ray import _messages
+from objarena.ray._errors import EndOfStream
 from objarena.ray._places import Link
-from objarena.ray._waits import FIRST_PAUSE, LONGEST_DEPOT_WAIT, LONGEST_PAUSE, Deadline, no_item
+from objarena.ray._waits import (
+    FIRST_PAUSE,
+    LONGEST_DEPOT_WAIT,
+    LONGEST_PAUSE,
+    Deadline,
+    no_item,
+    room_may_come,
+)
+
+# An item that goes back to the front of its queue with its last reference, unless it is committed.
+Taken: TypeAlias = "_native.Pending[Any]"
+
+
+def put_back(items: list[Taken]) -> None:
+    """The newest goes first, so that they keep their order."""
+    while items:
+        items.pop()
 
 
 class ShutDown:
@@ -25,10 +42,10 @@ class ShutDown:
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def send(self, *message: object) -> None:
+    def begin_send(self, *message: object) -> NoReturn:
         raise BrokenPipeError(errno.EPIPE, f"cannot put: queue {self._name!r} was shut down")
 
-    def receive(self, wait_ms: int) -> Received:
+    def begin_receive(self, wait_ms: int) -> NoReturn:
         raise EOFError(f"cannot get: queue {self._name!r} was shut down")
 
     def info(self) -> tuple[Any, ...]:
@@ -40,28 +57,25 @@ class ShutDown:
 
 class LocalPort:
     def __init__(self, arena: objarena.Arena, name: str) -> None:
-        self._name = name
+        self.name = name
         self._arena = arena
         self._handle = arena._open_handle()
-        self._queue: Any = ShutDown(name)
+        self._queue: _native.Queue | ShutDown = ShutDown(name)
         try:
             self._queue = arena.queue(name, create=False)._opened()[1]
         except objarena.ArenaError as error:
             if error.errno != errno.ENOENT:
                 raise
-        # The start of a batch whose end another consumer took.
-        self._spare = collections.deque[Received]()
 
     def info(self) -> objarena.QueueInfo:
-        items, *rest = self._queue.info()
-        return objarena.QueueInfo(items + len(self._spare), *rest)
+        return objarena.QueueInfo(*self._queue.info())
 
     def dump(self, item: object) -> Outgoing:
         return _messages.dump(item, self._handle)
 
     def send(self, message: Outgoing, wait_ms: int) -> None:
         try:
-            self._queue.send(*message, wait_ms)
+            return self._queue.begin_send(*message, wait_ms).committed
         except queue.Full as error:
             raise Full(*error.args) from None
 
@@ -71,8 +85,7 @@ class LocalPort:
         except Full:
             return False
         except objarena.ArenaFull:
-            info = self._arena.info()
-            if info.when_full != "wait" or deadline.waited() >= (info.timeout or math.inf):
+            if not room_may_come(self._arena, message, deadline):
                 raise
             return False
         return True
@@ -103,7 +116,7 @@ class LocalPort:
 
     def send_batch(self, messages: list[Outgoing]) -> None:
         if not self._has_room(messages):
-            raise Full(f"queue {self._name!r} has no room for these {len(messages)} items")
+            raise Full(f"queue {self.name!r} has no room for these {len(messages)} items")
         for sent, message in enumerate(messages):
             try:
                 self.send(message, 0)
@@ -111,7 +124,7 @@ class LocalPort:
                 raise type(error)(f"{error}; the first {sent} items were put") from None
 
     def _has_room(self, messages: list[Outgoing]) -> bool:
-        info = objarena.QueueInfo(*self._queue.info())
+        info = self.info()
         if info.ended or not messages or info.items + len(messages) == 1:
             return True
         if 0 < info.max_items < info.items + len(messages):
@@ -119,52 +132,70 @@ class LocalPort:
         needed = sum(self._handle.bytes_in_queue(*message) for message in messages)
         return info.bytes + needed <= info.max_bytes
 
-    def receive(self, wait_ms: int) -> Received:
-        if self._spare:
-            with contextlib.suppress(IndexError):
-                return self._spare.popleft()
+    def _take(self, wait_ms: int) -> Taken:
         try:
-            message: Received = self._queue.receive(wait_ms)
+            return self._queue.begin_receive(wait_ms)
         except queue.Empty as error:
             raise Empty(*error.args) from None
-        return message
+        except EOFError as error:
+            raise EndOfStream(*error.args) from None
 
-    def receive_from_task(self, wait_ms: int, depot: Link) -> Received:
+    def _take_from_task(self, wait_ms: int, depot: Link) -> Taken:
         """See `send_from_task`."""
         deadline = Deadline(wait_ms)
         while True:
             try:
-                return self.receive(deadline.brief_ms())
+                return self._take(deadline.brief_ms())
             except Empty:
                 if not (seconds := deadline.pause(LONGEST_DEPOT_WAIT)):
                     raise
-            depot.call("await_item", self._name, seconds)
+            depot.call("await_item", self.name, seconds)
 
-    async def receive_async(self, wait_ms: int) -> Received:
+    async def _take_async(self, wait_ms: int) -> Taken:
         deadline = Deadline(wait_ms)
         while seconds := deadline.pause(3600):
             with contextlib.suppress(Empty):
-                return self.receive(0)
+                return self._take(0)
             await self.await_item(seconds)
-        return self.receive(0)
+        return self._take(0)
 
-    def receive_batch(self, count: int) -> list[Received]:
+    def take_batch(self, count: int) -> list[Taken]:
+        """Takes nothing if there are too few, also when another consumer has been quicker."""
         info = self.info()
         if info.items < count and (info.items or not info.ended):
-            raise no_item(self._name, count)
-        batch: list[Received] = []
+            return []
+        items: list[Taken] = []
         try:
-            while len(batch) < count:
-                batch.append(self.receive(0))
-        except BaseException:
-            self._spare.extendleft(reversed(batch))
-            raise
-        return batch
+            while len(items) < count:
+                items.append(self._take(0))
+        except BaseException as error:
+            too_few = isinstance(error, Empty) or (isinstance(error, EndOfStream) and bool(items))
+            put_back(items)
+            if not too_few:
+                raise
+        return items
 
-    def take_spare(self) -> list[Received]:
-        spare = list(self._spare)
-        self._spare.clear()
-        return spare
+    def get(self, wait_ms: int) -> Any:
+        return self._take(wait_ms).then(load_received).committed
+
+    def get_from_task(self, wait_ms: int, depot: Link) -> Any:
+        return self._take_from_task(wait_ms, depot).then(load_received).committed
+
+    async def get_async(self, wait_ms: int) -> Any:
+        return (await self._take_async(wait_ms)).then(load_received).committed
+
+    def get_batch(self, count: int) -> list[Any]:
+        items = self.take_batch(count)
+        try:
+            if not items:
+                raise no_item(self.name, count)
+            for index in range(count):
+                items[index].then(load_received)
+            # No signal's handler can run in the middle of this, as it could in a loop.
+            return [*map(operator.attrgetter("committed"), items)]
+        except BaseException:
+            put_back(items)
+            raise
 
     async def await_item(self, seconds: float) -> None:
         """Returns when there may be an item, or the stream has ended. It takes nothing."""
@@ -189,4 +220,4 @@ class LocalPort:
         self.end()
         with contextlib.suppress(EOFError):
             while True:
-                self.receive(0)
+                _ = self._take(0).committed

@@ -81,9 +81,12 @@ class Link:
     def call(self, method: str, *arguments: object) -> Any:
         return self.finish(self.start(method, *arguments))
 
-    def insist(self, method: str, *arguments: object) -> Any:
+    def start_insisting(self, method: str, *arguments: object) -> Any:
         """For a call that may be repeated. It waits out a restart of the depot."""
-        return self.finish(self._method(method).options(max_task_retries=-1).remote(*arguments))
+        return self._method(method).options(max_task_retries=-1).remote(*arguments)
+
+    def insist(self, method: str, *arguments: object) -> Any:
+        return self.finish(self.start_insisting(method, *arguments))
 
     async def call_async(self, method: str, *arguments: object) -> Any:
         return await self.finish_async(self.start(method, *arguments))

@@ -3,17 +3,17 @@
 
 import operator
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import ray
 
 import objarena
-from objarena import _message, _values
-from objarena._message import Received
+from objarena import _values
 from objarena._queue import QueueMethods
 from objarena._values import Size, Time
 from objarena.ray import _depot, _node
+from objarena.ray._errors import EndOfStream
 from objarena.ray._local_port import LocalPort
 from objarena.ray._places import Place
 from objarena.ray._remote_port import RemotePort
@@ -85,12 +85,6 @@ class Queue(QueueMethods):
         else:
             port.send(port.dump(item), wait_ms)
 
-    def _receive(self, wait_ms: int) -> Received:
-        port = self._open()
-        if isinstance(port, LocalPort) and (depot := _node.depot_if_task()):
-            return port.receive_from_task(wait_ms, depot)
-        return port.receive(wait_ms)
-
     async def put_async(
         self, item: object, block: bool = True, timeout: Time | None = None
     ) -> None:
@@ -107,10 +101,21 @@ class Queue(QueueMethods):
 
     def get(self, block: bool = True, timeout: Time | None = None) -> Any:
         """Takes the oldest item. Raises `Empty`, or `EOFError` once the stream has ended."""
-        return _message.load(*self._receive(_wait_ms(block, timeout)))
+        port, wait_ms = self._open(), _wait_ms(block, timeout)
+        if isinstance(port, LocalPort) and (depot := _node.depot_if_task()):
+            return port.get_from_task(wait_ms, depot)
+        return port.get(wait_ms)
+
+    def __iter__(self) -> Iterator[Any]:
+        """Yields items until the stream has ended and the queue is empty."""
+        try:
+            while True:
+                yield self.get()
+        except EndOfStream:
+            return
 
     async def get_async(self, block: bool = True, timeout: Time | None = None) -> Any:
-        return _message.load(*await self._open().receive_async(_wait_ms(block, timeout)))
+        return await self._open().get_async(_wait_ms(block, timeout))
 
     def get_nowait(self) -> Any:
         return self.get(block=False)
@@ -119,7 +124,7 @@ class Queue(QueueMethods):
         """Takes the oldest items. Raises `Empty` if there are fewer."""
         if operator.index(num_items) < 0:
             raise ValueError(f"num_items is {num_items}, which is negative")
-        return [_message.load(*message) for message in self._open().receive_batch(num_items)]
+        return self._open().get_batch(num_items) if num_items else []
 
     def info(self) -> objarena.QueueInfo:
         return self._open().info()

@@ -6,7 +6,9 @@ import time
 
 from ray.util.queue import Empty
 
+import objarena
 from objarena import _values
+from objarena._message import Outgoing
 
 # The descriptor tells whether a queue is under its bounds, but not whether a given item fits.
 FIRST_PAUSE, LONGEST_PAUSE = 0.001, 0.05
@@ -33,6 +35,16 @@ class Deadline:
     def pause(self, longest: float) -> float:
         """How long to wait now, in seconds: 0 once it has passed."""
         return max(0, min(longest, self._end - time.monotonic()))
+
+
+def room_may_come(arena: objarena.Arena, message: Outgoing, deadline: Deadline) -> bool:
+    """After ArenaFull from a brief try: whether the arena's settings ask for a longer wait."""
+    info = arena.info()
+    return (
+        info.when_full == "wait"
+        and deadline.waited() < (info.timeout or math.inf)
+        and arena._open_handle().bytes_in_queue(*message) <= info.budget_bytes
+    )
 
 
 def no_item(name: str, count: int = 1) -> Empty:

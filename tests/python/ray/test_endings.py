@@ -13,7 +13,7 @@ from two_nodes import PATIENCE, MiB, eventually, pattern, tagged
 
 import objarena
 import objarena.ray
-from objarena.ray import NodeLost, Queue, _adapter, _places, get, put
+from objarena.ray import HandleReleased, NodeLost, Queue, _adapter, _places, _remote_port, get, put
 
 pytestmark = pytest.mark.last
 
@@ -40,7 +40,14 @@ def test_an_actor_carries_its_name_and_what_it_put_outlives_it(near):
     assert queue.get_nowait() == "last words"
 
 
-def test_a_depot_that_is_killed_comes_back_with_handles_and_queues(near, far):
+def test_a_depot_that_is_killed_comes_back_with_handles_queues_and_copies(near, far):
+    def put_tagged(tag):
+        with objarena.tag(tag):
+            return put(pattern(MiB))
+
+    exported, imported = put_tagged("exported"), far.run(put_tagged, "imported")
+    far.run(lambda: len(get(exported)))
+    get(imported)
     queue, killed = Queue(), near.depot_pid()
     queue.put("before")
     with put("weights") as handle:
@@ -48,6 +55,12 @@ def test_a_depot_that_is_killed_comes_back_with_handles_and_queues(near, far):
         eventually(lambda: near.depot_pid() not in (None, killed))
         eventually(lambda: far.run(lambda: objarena.ray.stat(timeout=None)["complete"]))
         assert far.run(lambda: (get(handle), queue.get())) == ("weights", "before")
+
+    exported.release()
+    far.run(imported.release)
+    assert (tagged(far.arena(), "exported"), tagged(near.arena(), "imported")) == ([], [])
+    with pytest.raises(HandleReleased):
+        get(imported)
 
 
 @pytest.fixture(scope="module")
@@ -61,26 +74,24 @@ def put_on_far_node(far):
     return far.run(make)
 
 
-def test_a_consumer_that_dies_waiting_on_another_node_takes_nothing(far, put_on_far_node):
+def test_a_consumer_that_dies_in_a_get_from_another_node_takes_nothing(far, put_on_far_node):
     queue = Queue()
 
-    def die_waiting():
-        remote_call = _places.Link.start
+    def die_with_the_item():
+        _remote_port.RESERVED_SECONDS = 1
+        finish = _places.Link.finish
 
-        def start_and_die(link, method, *arguments):
-            call = remote_call(link, method, *arguments)
-            if method == "await_item":
-                ray.get(remote_call(link, "ready"))
+        def finish_and_die(link, call):
+            if finish(link, call)[-1]:
                 os.kill(os.getpid(), signal.SIGKILL)
-            return call
 
-        _places.Link.start = start_and_die
+        _places.Link.finish = finish_and_die
         queue.get()
 
-    with pytest.raises(ray.exceptions.WorkerCrashedError):
-        far.run(die_waiting)
     queue.put("for the next")
-    assert queue.get(timeout=PATIENCE) == "for the next"
+    with pytest.raises(ray.exceptions.WorkerCrashedError):
+        far.run(die_with_the_item)
+    assert queue.get(timeout=PATIENCE / 10) == "for the next"
 
 
 def test_a_lost_node_is_an_error_and_its_copies_stay_until_released(cluster, far, put_on_far_node):

@@ -4,6 +4,9 @@
 import asyncio
 import contextlib
 import inspect
+import itertools
+import pickle
+import subprocess
 import unittest.mock
 
 import numpy
@@ -14,7 +17,7 @@ from ray.util.queue import Empty, Full
 from two_nodes import BUDGET, PATIENCE, MiB, eventually, pattern, tagged
 
 import objarena
-from objarena.ray import Queue, _places, arena
+from objarena.ray import Queue, _local_port, _places, _remote_port, arena
 
 
 @pytest.fixture
@@ -27,6 +30,11 @@ def new_queue():
             return queue
 
         yield create
+
+
+def another(queue):
+    """The same queue, as a second consumer has it."""
+    return pickle.loads(pickle.dumps(queue))
 
 
 def test_it_has_the_methods_of_rays_queue():
@@ -154,14 +162,100 @@ def test_an_item_that_has_crossed_nodes_is_held_on_neither(far, new_queue):
     eventually(lambda: not tagged(objarena.ray.stat(timeout=None), "passed"))
 
 
-def test_an_item_is_kept_when_the_consumers_arena_is_full(far, new_queue):
-    queue = new_queue(far)
-    queue.put(pattern(5 * MiB))
-    hoard = arena().empty(BUDGET - 4 * MiB, "u1")
+def test_items_stay_in_the_queue_when_the_consumers_arena_is_full(far, new_queue):
+    queue = new_queue(far, max_bytes=BUDGET)
+    queue.put_nowait_batch(["small", pattern(2 * MiB), "last"])
+    hoard = arena().empty(BUDGET - 3 * MiB // 2, "u1")
     with pytest.raises(objarena.ArenaFull):
-        queue.get()
+        another(queue).get_nowait_batch(2)
+    assert queue.get_nowait() == "small"
+    with pytest.raises(objarena.ArenaFull):
+        another(queue).get()
     del hoard
-    assert numpy.array_equal(queue.get_nowait(), pattern(5 * MiB))
+    assert far.run(lambda: int(queue.get_nowait()[-1])) == pattern(2 * MiB)[-1]
+    assert queue.get_nowait() == "last"
+
+
+def test_a_coroutine_waits_for_room_without_stopping_its_loop(far, new_queue):
+    queue = new_queue(far)
+    queue.put(pattern(2 * MiB))
+    hoard = [arena().empty(BUDGET - 3 * MiB // 2, "u1")]
+
+    async def make_room_meanwhile():
+        with pytest.raises(objarena.ArenaFull):
+            await queue.get_async(timeout=0.1)
+        getting = asyncio.create_task(queue.get_async())
+        while queue.qsize() and not getting.done():
+            await asyncio.sleep(0.05)
+        await asyncio.sleep(0.5)
+        hoard.clear()
+        return await getting
+
+    command = ["arenactl", "set", f"id:{arena().id}", "--when-full"]
+    subprocess.run([*command, "wait", "--wait-timeout", "60s"], check=True)
+    try:
+        assert numpy.array_equal(asyncio.run(make_room_meanwhile()), pattern(2 * MiB))
+    finally:
+        subprocess.run([*command, "fail", "--wait-timeout", "none"], check=True)
+
+
+def test_a_batch_that_another_consumer_breaks_into_stays_in_order(near, new_queue):
+    queue = new_queue(near)
+    queue.put_nowait_batch("abc")
+
+    # As if a fourth item had been there, and gone to another consumer.
+    stale = objarena.QueueInfo(4, *[0] * 8, False, False)
+    with (
+        unittest.mock.patch.object(_local_port.LocalPort, "info", return_value=stale),
+        pytest.raises(Empty),
+    ):
+        another(queue).get_nowait_batch(4)
+    assert queue.get_nowait_batch(3) == ["a", "b", "c"]
+
+
+class Unloadable:
+    def __reduce__(self):
+        return pickle.loads, (b"",)
+
+
+def test_an_item_that_cannot_be_unpickled_takes_no_other_with_it(node, new_queue):
+    queue = new_queue(node)
+    queue.put_nowait_batch(["a", Unloadable(), "b", Unloadable()])
+    queue.end()
+    with pytest.raises(EOFError, match="out of input"):
+        another(queue).get_nowait_batch(3)
+    assert queue.get_nowait_batch(2) == ["a", "b"]
+    with pytest.raises(EOFError, match="out of input"):
+        list(queue)
+    assert list(queue) == []
+
+
+@pytest.mark.parametrize("answers", [0, 1], ids=["copying", "confirming"])
+def test_an_interrupted_get_from_another_node_leaves_its_item_first(far, new_queue, answers):
+    queue, finish, calls = new_queue(far), _places.Link.finish, itertools.count()
+    queue.put_nowait_batch("ab")
+
+    def finish_and_interrupt(link, call):
+        result = finish(link, call)
+        if next(calls) == answers:
+            raise KeyboardInterrupt
+        return result
+
+    with (
+        unittest.mock.patch.object(_places.Link, "finish", finish_and_interrupt),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        another(queue).get()
+    assert queue.get_nowait_batch(2) == ["a", "b"]
+
+
+def test_an_item_that_is_slow_to_cross_arrives_once(far, new_queue, monkeypatch):
+    queue = new_queue(far)
+    queue.put_nowait_batch("ab")
+    monkeypatch.setattr(_remote_port, "RESERVED_SECONDS", 0.002)
+    assert queue.get_nowait() == "a"
+    queue.end()
+    assert list(queue) == ["b"]
 
 
 def test_coroutines_wait_without_stopping_their_loop(node, new_queue):
@@ -184,7 +278,7 @@ def test_a_cancelled_get_loses_nothing(node, new_queue):
     queue = new_queue(node)
 
     async def cancel_get():
-        getting = asyncio.create_task(queue.get_async())
+        getting = asyncio.create_task(another(queue).get_async())
         await asyncio.sleep(0)
         return [] if getting.cancel() else [getting.result()]
 
