@@ -203,6 +203,21 @@ def test_a_leak_can_fail_the_run_and_is_in_the_recording(tmp_path):
     assert run(PYTHON, "-c", "pass", options=["--fail-on", "leak"]).returncode == 5
 
 
+def test_the_keeper_is_found_of_what_grows_only_a_little_in_each_worker(tmp_path):
+    code = """if True:
+        import os, select, sys
+        for _ in range(4):
+            os.fork()
+        print(flush=True)
+        history = []
+        while not select.select([sys.stdin], [], [], 0.1)[0]:
+            history.append(bytes(30_000 if len(history) < 40 else 0))
+            passing = bytes(1 << 20)"""
+    recording = tmp_path / "recording"
+    with started(PYTHON, "-c", code, options=["--record", recording]):
+        eventually(lambda: any("history" in str(s["holder"]) for s in recorded_sites(recording)))
+
+
 def test_the_program_sees_no_change(python):
     code = """if True:
         import os, sys
