@@ -141,3 +141,20 @@ def test_starting_programs_by_vfork_takes_no_more_and_more_memory():
             return int(open("/proc/self/statm").read().split()[0])
         print(-size_after(5) + size_after(100))"""
     assert int(run(PYTHON, "-S", "-c", code).stdout) * os.sysconf("SC_PAGESIZE") < 2 * MiB
+
+
+def test_a_shell_is_started_while_another_thread_unsets_variables():
+    """The kernel may refuse such an environment, but the caller lives."""
+    code = """if True:
+        import os, threading, time
+        def unset():
+            for name in names:
+                os.unsetenv(name)
+                time.sleep(0.00005)
+        names = [f"NAME_{number}" for number in range(2000)]
+        os.environ.update(dict.fromkeys(names, "1"))
+        thread = threading.Thread(target=unset)
+        thread.start()
+        while thread.is_alive():
+            os.system(":")"""
+    assert run(PYTHON, "-S", "-c", code).returncode == 0

@@ -148,8 +148,20 @@ def assert_no_all_clear(result, cause):
         (f"{PROGRAMS}/other_python", "Python 3.9.2 is not CPython"),
         (f"{PROGRAMS}/late_python -S -c 'held = bytes(9 << 20)'", "loaded by dlopen"),
         (python("import mmap; held = [mmap.mmap(-1, 1) for _ in range(17000)]"), "tables ran full"),
+        (f"{PROGRAMS}/launch wordexp '$(echo a)'", "sh was started by wordexp()"),
+        (python("import os; os.system(': ' + 2 * 20000 * chr(39))"), "sh was given too long"),
     ],
-    ids=["static", "left out", "musl", "file size", "other Python", "late Python", "full table"],
+    ids=[
+        "static",
+        "left out",
+        "musl",
+        "file size",
+        "other Python",
+        "late Python",
+        "full table",
+        "wordexp",
+        "long command",
+    ],
 )
 def test_a_brief_descendant_that_was_not_seen_is_in_the_first_line(script, cause):
     result = run("sh", "-c", f"{script}; :", options=["--fail-on", "leak"])
@@ -173,6 +185,24 @@ def test_a_descendant_that_cannot_reach_the_run_is_noticed():
     with started("unshare", "-rmn", "sh", "-c", hide) as job:
         eventually(lambda: unseen_by(job))
         assert_no_all_clear(job.communicate()[1], "could not reach the run")
+
+
+def test_a_program_that_a_thread_starts_by_a_raw_system_call_is_noticed(tmp_path):
+    script = tmp_path / "script"
+    script.write_text(f"#!/bin/sh\nexec {ALLOCATE} raw_mapping\n")
+    script.chmod(0o755)
+    code = f"""if True:
+        import subprocess, threading
+        command = ["{PROGRAMS}/launch", "syscall", "{script}"]
+        threading.Thread(target=subprocess.run, args=[command]).start()"""
+    with started(PYTHON, "-S", "-c", code) as job:
+        eventually(lambda: unseen_by(job))
+        assert_no_all_clear(job.communicate()[1], "allocate ran without the sampler")
+
+
+def test_words_that_start_no_command_are_seen_whole():
+    result = run(PROGRAMS / "launch", "wordexp", "$HOME $((1 + 1))", options=["--json"])
+    assert (result.returncode, report_in(result.stderr)["unseen"]) == (0, [])
 
 
 def test_a_descendant_that_outlives_the_command_is_no_all_clear(tmp_path):

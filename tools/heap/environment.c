@@ -21,13 +21,20 @@ static const char *value_of(const char *variable, const char *prefix)
 	return strncmp(variable, prefix, strlen(prefix)) ? NULL : variable + strlen(prefix);
 }
 
+/* Each is read only once, since another thread's unsetenv() may put the end in its place. */
+static char *variable_at(char *const *variables, size_t index)
+{
+	return variables ? __atomic_load_n(&variables[index], __ATOMIC_RELAXED) : NULL;
+}
+
 struct environment environment_survey(char *const *variables)
 {
 	struct environment found = { .variables = variables };
 
-	for (; variables && variables[found.count]; found.count++) {
-		found.preload = value_of(variables[found.count], PRELOAD) ?: found.preload;
-		found.run = value_of(variables[found.count], RUN) ?: found.run;
+	for (const char *variable; (variable = variable_at(variables, found.count));
+	     found.count++) {
+		found.preload = value_of(variable, PRELOAD) ?: found.preload;
+		found.run = value_of(variable, RUN) ?: found.run;
 	}
 	return found;
 }
@@ -122,12 +129,25 @@ static size_t array_size(const struct environment *old)
 
 size_t environment_size(const struct environment *old)
 {
-	return array_size(old) + preload_size(entry, old->preload);
+	return 2 * array_size(old) + preload_size(entry, old->preload);
+}
+
+void environment_copy(struct environment *old, void *room)
+{
+	char **copy = room;
+	size_t count = 0;
+
+	while (count < old->count && (copy[count] = variable_at(old->variables, count)))
+		count++;
+	copy[count] = NULL;
+	old->variables = copy;
+	old->count = count;
 }
 
 char *const *environment_rewrite(const struct environment *old, struct program *program, void *room)
 {
-	char **end = room, *preload = (char *)room + array_size(old);
+	char **variables = (void *)((char *)room + array_size(old)), **end = variables;
+	char *preload = (char *)variables + array_size(old);
 	enum obstacle obstacle;
 	bool tracked, has_preload;
 
@@ -147,5 +167,5 @@ char *const *environment_rewrite(const struct environment *old, struct program *
 	if (tracked && !old->run)
 		*end++ = run_variable;
 	*end = NULL;
-	return room;
+	return variables;
 }

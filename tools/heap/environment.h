@@ -22,12 +22,15 @@ struct environment {
 
 struct environment environment_survey(char *const *variables);
 
-/* The room that environment_rewrite() needs. */
+/* The room that the two calls below share. */
 size_t environment_size(const struct environment *old);
 
+/* Another thread may change environ meanwhile, so this is to follow the survey at once. */
+void environment_copy(struct environment *old, void *room);
+
 /*
- * Returns the variables to start @program with, which are in @room or are @old's own. @program is
- * NULL if it was not found.
+ * Returns the variables to start @program with, which are in @room. @program is NULL if it was
+ * not found.
  */
 char *const *environment_rewrite(const struct environment *old, struct program *program,
 				 void *room);

@@ -119,11 +119,13 @@ static int launch_tracked(struct launch launch, char *const *variables)
 		char *room[];
 	} *work = scratch_take_for_exec(sizeof(*work) + environment_size(&old));
 
-	look_up();
-	if (work)
+	if (work) {
+		environment_copy(&old, work->room);
 		variables = environment_rewrite(
 			&old, find_program(&launch, &work->program) ? &work->program : NULL,
 			work->room);
+	}
+	look_up();
 	errno = saved_errno;
 	result = launch_as_is(&launch, variables);
 	if (work)

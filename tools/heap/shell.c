@@ -2,6 +2,7 @@
 /*
  * system() and popen() start their shell past the hooks of exec, with an environment that lacks the
  * sampler's variables. So that shell is told to set them, and to replace itself with a second one.
+ * wordexp() starts its shell in the same way, and the run is only told of that.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -11,10 +12,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 #include "environment.h"
+#include "handover.h"
 #include "module.h"
 #include "scratch.h"
+#include "tracker.h"
 
 /* The kernel takes no longer argument. */
 #define MOST_COMMAND_BYTES (128 << 10)
@@ -23,6 +27,7 @@
 
 static struct {
 	typeof(system) *system;
+	typeof(wordexp) *wordexp;
 	typeof(popen) *popen;
 } real;
 
@@ -38,7 +43,17 @@ __attribute__((constructor)) static void look_up(void)
 	if (real.popen)
 		return;
 	real.system = dlsym(RTLD_NEXT, "system");
+	real.wordexp = dlsym(RTLD_NEXT, "wordexp");
 	real.popen = dlsym(RTLD_NEXT, "popen");
+}
+
+static void tell_run(const char *why)
+{
+	int saved_errno = errno;
+
+	if (tracker_run())
+		handover_untracked(_PATH_BSHELL, why);
+	errno = saved_errno;
 }
 
 static void append_bytes(struct wrapping *wrapping, const char *bytes, size_t length)
@@ -65,15 +80,15 @@ static void append_quoted(struct wrapping *wrapping, const char *word)
 }
 
 /* Returns false if the command is to run as it is. */
-static bool write_command(struct wrapping *wrapping, const struct environment *old,
-			  const char *command)
+static bool write_command(struct wrapping *wrapping, struct environment *old, const char *command)
 {
 	char *const *variables;
 
+	environment_copy(old, wrapping->room);
 	program_locate(&wrapping->shell, AT_FDCWD, _PATH_BSHELL);
 	variables = environment_rewrite(old, &wrapping->shell, wrapping->room);
 	wrapping->length = 0;
-	for (size_t i = 0; variables && variables[i]; i++) {
+	for (size_t i = 0; variables[i]; i++) {
 		if (i < old->count && variables[i] == old->variables[i])
 			continue;
 		append(wrapping, wrapping->length ? "" : "export");
@@ -84,7 +99,10 @@ static bool write_command(struct wrapping *wrapping, const struct environment *o
 	append(wrapping, SECOND_SHELL);
 	append_quoted(wrapping, command);
 	append(wrapping, " sh");
-	return wrapping->length < sizeof(wrapping->text);
+	if (wrapping->length < sizeof(wrapping->text))
+		return true;
+	tell_run("was given too long a command");
+	return false;
 }
 
 static struct wrapping *wrap(const char *command)
@@ -94,11 +112,11 @@ static struct wrapping *wrap(const char *command)
 	struct wrapping *wrapping =
 		command ? scratch_take(sizeof(*wrapping) + environment_size(&old)) : NULL;
 
-	look_up();
 	if (wrapping && !write_command(wrapping, &old, command)) {
 		scratch_give_back(wrapping);
 		wrapping = NULL;
 	}
+	look_up();
 	errno = saved_errno;
 	return wrapping;
 }
@@ -121,4 +139,21 @@ EXPORT FILE *popen(const char *command, const char *modes)
 	if (wrapping)
 		scratch_give_back(wrapping);
 	return stream;
+}
+
+/* Two parentheses begin arithmetic, which needs no shell. */
+static bool has_command(const char *words)
+{
+	for (const char *next = words; (next = strstr(next, "$(")); next++)
+		if (next[2] != '(')
+			return true;
+	return strchr(words, '`');
+}
+
+EXPORT int wordexp(const char *words, wordexp_t *pwordexp, int flags)
+{
+	look_up();
+	if (!(flags & WRDE_NOCMD) && has_command(words))
+		tell_run("was started by wordexp()");
+	return real.wordexp(words, pwordexp, flags);
 }

@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 static int copy_output(const char *command)
 {
@@ -38,6 +40,10 @@ static int launch(const char *way, char *path)
 		return execv(path, words);
 	if (!strcmp(way, "execlp"))
 		return execlp(name, name, NULL);
+	if (!strcmp(way, "syscall"))
+		return (int)syscall(SYS_execve, path, words, environ);
+	if (!strcmp(way, "wordexp"))
+		return wordexp(path, &(wordexp_t){ 0 }, 0) ? -1 : 0;
 	if (!strcmp(way, "fexecve"))
 		return fexecve(open(path, O_PATH), words, environ);
 	if (!strcmp(way, "execveat"))

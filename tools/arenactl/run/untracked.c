@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "run/untracked.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -139,16 +140,36 @@ static void look_at(struct search *search, pid_t pid)
 	list_append(&search->now.pool, &search->now.processes, suspect);
 }
 
-/* Only the children of main threads are seen. */
+/* The kernel lists a child under the thread that started it. */
+static struct list children_of(struct pool *pool, pid_t pid)
+{
+	DIR *threads = opendir(textf("/proc/%d/task", pid));
+	const struct dirent *thread;
+	struct list children = { 0 };
+
+	if (!threads)
+		return children;
+	while ((thread = readdir(threads))) {
+		char *pids = read_kernel_file(pool, textf("/proc/%d/task/%s/children", pid,
+							  thread->d_name));
+
+		for (const char *child; (child = strsep(&pids, " ")) && *child;)
+			list_append(pool, &children, child);
+	}
+	closedir(threads);
+	return children;
+}
+
 static void look_below(struct search *search, pid_t pid, int depth)
 {
-	char *children = read_kernel_file(search->pool,
-					  textf("/proc/%d/task/%d/children", pid, pid));
+	struct list children = children_of(search->pool, pid);
+	const char *child;
 
 	if (!has_file(search->run, pid, true))
 		look_at(search, pid);
-	while (children && depth < MOST_DEPTH && (pid = (pid_t)strtol(children, &children, 10)))
-		look_below(search, pid, depth + 1);
+	if (depth < MOST_DEPTH)
+		list_for_each(child, &children)
+			look_below(search, (pid_t)strtol(child, NULL, 10), depth + 1);
 }
 
 struct list find_untracked(struct pool *pool, struct suspects *suspects, const struct heap_run *run,
