@@ -158,7 +158,7 @@ static int open_directory(const char *path, struct stat *status)
 enum place_state run_place_open(struct pool *pool, const char *path, struct run_place *place)
 {
 	struct stat status, file_status;
-	bool alive;
+	bool alive, removed;
 	int fd;
 
 	*place = (struct run_place){ .path = path, .lock = -1, .command = "" };
@@ -175,8 +175,13 @@ enum place_state run_place_open(struct pool *pool, const char *path, struct run_
 	alive = file_is_locked(fd);
 	place->born_ns = timespec_ns(file_status.st_mtim);
 	read_run_file(pool, fd, place);
+
+	/* A run also gives the lock up once the file is removed, as at its end. */
+	removed = !fstat(fd, &file_status) && !file_status.st_nlink;
 	close(fd);
-	return alive ? PLACE_LIVE : PLACE_KILLED;
+	if (alive)
+		return PLACE_LIVE;
+	return removed ? PLACE_STARTING : PLACE_KILLED;
 }
 
 /* The file's time is the run's birth. */
