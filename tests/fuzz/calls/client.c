@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls about a client itself, and the ways in which one begins and ends. */
+#include <sys/ioctl.h>
+
 #include "../ioctl.h"
 #include "../worker.h"
 
@@ -117,7 +119,7 @@ IOCTL(GUARD, plain, .weight = 2, .needs = NEEDS_HEIR)
 
 	if (!heir)
 		return;
-	if (!raw_ioctl(heir, OBJARENA_IOC_ADOPT, &RAW(plain)))
+	if (!ioctl(heir, OBJARENA_IOC_ADOPT, &RAW(plain)))
 		issue_on(call, heir, &RAW(plain), 0);
 	close(heir);
 }
