@@ -128,6 +128,26 @@ def test_a_program_that_root_starts_as_another_user_is_tracked():
     assert Sites(result.stderr, None).total() > 60 * MiB
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_another_user_cannot_join_a_run_with_its_key():
+    with tempfile.TemporaryDirectory() as name:
+        tree = pathlib.Path(name)
+        tree.chmod(0o755)
+        shutil.copytree(BUILD / "lib/objarena", tree / "objarena")
+        script = r"tr '\0' '\n' </proc/$$/environ | grep ^OBJARENA_HEAP_RUN=; read _"
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = [ARENACTL, "run", "--json", "--", "sh", "-c", script]
+        with subprocess.Popen(command, text=True, **pipes) as job:
+            variables = [
+                job.stdout.readline().strip(),
+                f"LD_PRELOAD={tree}/objarena/libobjarena-heap.so",
+            ]
+            stranger = ["env", *variables, shutil.copy(ALLOCATE, tree), "large"]
+            subprocess.run(["setpriv", "--reuid=65534", *stranger], input=b"", check=True)
+            report = job.communicate("\n")[1]
+    assert Sites(report, None).total() < MiB
+
+
 def python(code):
     return shlex.join([PYTHON, "-S", "-c", code])
 

@@ -6,6 +6,9 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "base/kernel_file.h"
+#include "print/text.h"
+
 void receiver_open(struct receiver *receiver, const char *directory)
 {
 	unsigned char random[HANDOVER_KEY_LENGTH / 2] = { 0 };
@@ -45,9 +48,45 @@ static int take_descriptor(const struct msghdr *header)
 	return fds[0];
 }
 
+/* Returns 0 if @pid has ended, or has no parent in sight. */
+static pid_t parent_of(pid_t pid)
+{
+	struct pool pool = { 0 };
+	uint64_t parent = 0;
+
+	find_number(read_kernel_file(&pool, textf("/proc/%d/status", pid)), "PPid:", &parent);
+	pool_free(&pool);
+	return (pid_t)parent;
+}
+
+static bool is_in_job(const struct receiver *receiver, pid_t pid)
+{
+	while (pid && pid != receiver->command && pid != getppid())
+		pid = parent_of(pid);
+	return pid;
+}
+
+/* system() shows the key on a command line, so another user must also be one of the job's. */
+static bool is_trusted(struct receiver *receiver, int connection, struct remarks *remarks)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size))
+		return false;
+	if (!peer.uid || peer.uid == geteuid() || peer.uid == receiver->other_user)
+		return true;
+	if (is_in_job(receiver, peer.pid)) {
+		receiver->other_user = peer.uid;
+		return true;
+	}
+	remark_on_untracked(remarks, "a process of another user was not known to be the job's");
+	return false;
+}
+
 /* Returns false if the message has not come yet. Otherwise it closes @connection. */
-static bool take_message(const struct receiver *receiver, int connection,
-			 struct heap_reader *reader, struct remarks *remarks)
+static bool take_message(struct receiver *receiver, int connection, struct heap_reader *reader,
+			 struct remarks *remarks)
 {
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 	struct handover_message message;
@@ -61,7 +100,8 @@ static bool take_message(const struct receiver *receiver, int connection,
 
 	if (length < 0 && errno == EAGAIN)
 		return false;
-	if (length == sizeof(message) && !memcmp(message.key, receiver->key, sizeof(message.key))) {
+	if (length == sizeof(message) && !memcmp(message.key, receiver->key, sizeof(message.key)) &&
+	    is_trusted(receiver, connection, remarks)) {
 		message.text[sizeof(message.text) - 1] = '\0';
 		if (file < 0 && !(header.msg_flags & MSG_CTRUNC))
 			remark_on_untracked(remarks, message.text);

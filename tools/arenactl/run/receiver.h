@@ -12,8 +12,10 @@
 struct receiver {
 	int listener; /* -1 if there is none: a process that needs it is then seen as untracked */
 	char key[HANDOVER_KEY_LENGTH + 1];
-	int waiting
-		[MOST_WAITING]; /* connections whose messages have yet to come, the oldest first */
+	pid_t command;
+	uid_t other_user; /* the last that the job was seen to have, or 0 */
+	/* Connections whose messages have yet to come, the oldest first. */
+	int waiting[MOST_WAITING];
 	size_t waiting_count;
 };
 

@@ -157,6 +157,7 @@ static void watch_until_end(struct watcher *watcher, int news)
 {
 	uint64_t start_ns = monotonic_ns(), pause_ns = SHORTEST_PAUSE_NS, last_work_ns = 0;
 
+	watcher->job->receiver.command = watcher->job->command;
 	while (!pause_for(watcher, news, pause_ns)) {
 		uint64_t work_ns = processor_ns();
 
