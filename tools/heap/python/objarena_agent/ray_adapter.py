@@ -107,7 +107,8 @@ def _hide_adapter(error: BaseException) -> None:
     traceback = error.__traceback__
     while traceback and traceback.tb_frame.f_code.co_filename.startswith(AGENT_DIRECTORY):
         traceback = traceback.tb_next
-    error.__traceback__ = traceback
+    # Its class may refuse an assignment, as a frozen dataclass does.
+    BaseException.with_traceback(error, traceback)
 
 
 def _before(owner: Any, name: str, hook: Callable[..., Call | None]) -> None:
@@ -122,7 +123,8 @@ def _before(owner: Any, name: str, hook: Callable[..., Call | None]) -> None:
             call = hook(*arguments, **options)
             if not call:
                 return original(*arguments, **options)
-            text = ray_sites.encode(ray_sites.site_at(_getframe(1), call, _is_users, not_callers))
+            site = ray_sites.site_at(_getframe().f_back, call, _is_users, not_callers)
+            text = ray_sites.encode(site)
             _current.frame = _frame_with(text)
             result = original(*arguments, **options)
             if call is not _GET and not options.get("_tensor_transport"):
@@ -234,6 +236,11 @@ def job() -> bytes:
     """Empty if this process has left its job, as an object is read at its very end."""
     core = getattr(_ray.global_worker, "core_worker", None)
     return bytes(core.get_current_job_id().binary()) if core else b""
+
+
+def cluster() -> str:
+    """Each one counts its jobs from 1. Empty if this process has left it."""
+    return str(getattr(_ray.global_worker.node, "session_name", ""))
 
 
 def raylet() -> Raylet | str:

@@ -35,7 +35,8 @@ class RayKeepers:
     def _live_buffers(self) -> list[tuple[int, int, int, int]]:
         """The store reuses addresses, so of two that overlap only the later can be alive."""
         kept: list[tuple[int, int, int, str]] = []
-        dated = enumerate(list(self._buffers.items()))
+        # Not list(items()): its tuples may start a collection, and so let another thread in.
+        dated = enumerate(dict(self._buffers).items())
         for start, size, age, site in sorted(
             (at, size, -n, site) for n, (at, (size, site)) in dated
         ):
@@ -61,5 +62,5 @@ class RayKeepers:
         found = calls.keepers(blocks, False)
         pause = max(_LEAST_PAUSE, (calls.thread_time() - start) / _DUTY)
         self._next_walk = calls.monotonic() + pause
-        sites = {number: site for site, number in list(self._numbers.items())}
+        sites = {number: site for site, number in dict(self._numbers).items()}
         return {sites[number]: keeper for number, keeper in found}

@@ -18,6 +18,7 @@ _MOST_FRAMES = 6
 _MOST_TAKEN = 8
 _MOST_DEPTH = 128
 
+_FIELDS_BEFORE_TAKEN = 4
 _DIGEST_PRIME = 4_294_967_291
 # Those that stand for no byte of a file's name.
 _STRAY_SURROGATES = dict.fromkeys((*range(0xD800, 0xDC80), *range(0xDD00, 0xE000)), "?")
@@ -54,7 +55,10 @@ UNKNOWN = RaySite((Frame("(unknown)", "", 0),), False, Call(""))
 
 @lru_cache(maxsize=4096)
 def digest(text: str) -> str:
-    return f"{int.from_bytes(text.encode()) % _DIGEST_PRIME:x}"
+    """Leaves out what the call takes, or each link of a chain of tasks would be a new site."""
+    *places, about = text.removesuffix(_ENDING).split(" | ")
+    own = "".join((*places, *about.split(",")[:_FIELDS_BEFORE_TAKEN]))
+    return f"{int.from_bytes(own.encode()) % _DIGEST_PRIME:x}"
 
 
 def digests(texts: Iterable[str]) -> tuple[str, ...]:

@@ -33,7 +33,7 @@ def _complain(why: str) -> None:
 
 
 def _notes_name() -> str:
-    return f"ray-{ray_adapter.job().hex()}.notes"
+    return f"ray-{ray_adapter.cluster()}-{ray_adapter.job().hex()}.notes"
 
 
 def _note(notes: list[list[Any]], create: bool = False) -> None:
