@@ -87,6 +87,7 @@ struct py_arena_allocator {
 	F(int, PyType_IsSubtype, const void *, const void *)                                      \
 	F(int, PyObject_RichCompareBool, py_object *, py_object *, int)                           \
 	F(int, PyObject_IS_GC, const py_object *)                                                 \
+	F(int, PyObject_GC_IsTracked, const py_object *)                                          \
 	F(int, PyObject_GetBuffer, py_object *, struct py_buffer *, int)                          \
 	F(void, PyBuffer_Release, struct py_buffer *)                                             \
 	F(py_object **, _PyObject_GetDictPtr, const py_object *)                                  \

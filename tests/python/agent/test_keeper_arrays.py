@@ -65,3 +65,21 @@ def test_finds_tensors_where_a_container_refuses_process_vm_readv(tmp_path):
         show([libc.process_vm_readv(0, 0, 0, 0, 0, 0), keeper()["path"]])
         """
     assert run(tmp_path, program) == [-1, "job.kept"]
+
+
+def test_reads_no_item_that_an_array_has_freed_and_not_yet_replaced(tmp_path, monkeypatch):
+    # Python frees the depths of such a chain after its head. The debug allocator spoils that head.
+    monkeypatch.setenv("PYTHONMALLOC", "debug")
+    program = """
+        import numpy
+        class Last:
+            def __del__(self): show(keeper()["path"])
+        kept, box, chain = [new() for _ in range(40)], numpy.empty(1, object), Last()
+        for _ in range(300): chain = [chain]
+        class Head: pass
+        box[0] = Head()
+        box[0].chain = chain
+        del chain
+        box[0] = None
+        """
+    assert run(tmp_path, program) == "job.kept"

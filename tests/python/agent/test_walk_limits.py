@@ -208,3 +208,44 @@ def test_lists_the_instances_of_a_type(tmp_path):
         show(sorted(map(id, found)) == sorted(map(id, [*once, twice])))
         """
     assert run(tmp_path, program) is True
+
+
+def test_leaves_alone_what_its_type_hides_from_the_collector(tmp_path, python):
+    # A compiled type does that while an object is half made, or half destroyed.
+    program = """
+        from ctypes import c_char_p, c_int, c_uint, c_void_p, py_object, pythonapi
+        class Slot(ctypes.Structure): _fields_ = [("number", c_int), ("function", c_void_p)]
+        class Spec(ctypes.Structure):
+            _fields_ = [("name", c_char_p), ("size", c_int), ("item_size", c_int),
+                        ("flags", c_uint), ("slots", ctypes.POINTER(Slot))]
+        TRAVERSE, HAS_GC = 71, 1 << 14
+        slots = (Slot * 2)(Slot(TRAVERSE, ctypes.cast(ctypes.CDLL(None).abort, c_void_p)))
+        spec = Spec(b"job.Unfinished", 0, 0, HAS_GC, slots)
+        pythonapi.PyType_FromSpec.restype = pythonapi._PyObject_GC_New.restype = py_object
+        Unfinished = pythonapi.PyType_FromSpec(ctypes.byref(spec))
+        unfinished = pythonapi._PyObject_GC_New(py_object(Unfinished))
+        kept = [new() for _ in range(40)]
+        show([keeper()["path"], len(calls.instances(Unfinished))])
+        """
+    assert run(tmp_path, program, python) == ["job.kept", 0]
+
+
+def test_reads_the_containers_that_the_collector_has_no_need_to(tmp_path, python):
+    program = """
+        import gc, time
+        kept = [({"frame": new()}, (new(),), time.struct_time([new()] * 9)) for _ in range(40)]
+        gc.collect()
+        """
+    keeper = keeper_of(tmp_path, program, python)
+    assert (keeper["path"], keeper["share"]) == ("job.kept", 1)
+
+
+def test_a_finalizer_that_outlives_the_modules_gets_no_search(tmp_path, python):
+    program = """
+        import os
+        class Last:
+            def __del__(self, search=calls.keepers, blocks=[(4096, 1, 1, 1)], write=os.write):
+                write(1, b"%r" % search(blocks, True))
+        os.register_at_fork(before=Last().__eq__)
+        """
+    assert run(tmp_path, program, python) == []

@@ -32,14 +32,15 @@ static const struct object_layout {
 	uint8_t frame_function, frame_variables, generator_frame;
 	uint8_t code_argument_count, tuple_items;
 	uint8_t queue_length; /* or 0, if a SimpleQueue is a list and a position in it */
+	uint8_t thread_trash_depth; /* or 0, if the head of a chain is always freed last */
 	uint16_t type_shared_keys;
 	enum values_place values;
 	bool any_thread_runs_pending_calls, unregister_asks_its_argument;
 } layouts[] = {
-	{ 11, 0, 72, 80, 56, 24, 0, 872, VALUES_BEFORE_DICT, false, false },
-	{ 12, 16, 72, 72, 52, 24, 0, 880, VALUES_IN_PLACE_OF_DICT, true, false },
-	{ 13, 16, 72, 72, 52, 24, 56, 880, VALUES_INLINE, true, false },
-	{ 14, 16, 80, 72, 52, 32, 56, 880, VALUES_INLINE, true, true },
+	{ 11, 0, 72, 80, 56, 24, 0, 168, 872, VALUES_BEFORE_DICT, false, false },
+	{ 12, 16, 72, 72, 52, 24, 0, 152, 880, VALUES_IN_PLACE_OF_DICT, true, false },
+	{ 13, 16, 72, 72, 52, 24, 56, 0, 880, VALUES_INLINE, true, false },
+	{ 14, 16, 80, 72, 52, 32, 56, 0, 880, VALUES_INLINE, true, true },
 }, *objects;
 
 /* Python 3.11.0 frees a frame's variables while the frame is still in its thread's stack. */
@@ -146,6 +147,11 @@ const void *thread_frame(const void *thread)
 	const void *frame = AT(void *, thread, layout->thread_frame);
 
 	return frame && layout->cframe_frame >= 0 ? AT(void *, frame, layout->cframe_frame) : frame;
+}
+
+bool thread_is_freeing_a_chain(const void *thread)
+{
+	return objects->thread_trash_depth && AT(int, thread, objects->thread_trash_depth);
 }
 
 const void *frame_caller(const void *frame)

@@ -107,6 +107,12 @@ const void *thread_frame(const void *thread);
 const void *frame_caller(const void *frame);
 const void *generator_frame(const py_object *generator);
 
+/*
+ * Up to Python 3.12, the depths of nested containers are freed after their head, and finalizers run
+ * then. NumPy overwrites an array's pointer to that head only afterwards.
+ */
+bool thread_is_freeing_a_chain(const void *thread);
+
 /* Of a frame in a thread's stack. NULL if it is one of the interpreter's own. */
 const py_object *frame_function(const void *frame);
 const py_object *frame_code(const void *frame);

@@ -82,8 +82,10 @@ static void gather_frames(struct walk *walk)
 {
 	void *thread = py.PyInterpreterState_ThreadHead(py.PyInterpreterState_Get());
 
-	for (; thread; thread = py.PyThreadState_Next(thread))
+	for (; thread; thread = py.PyThreadState_Next(thread)) {
 		gather_frames_of(walk, thread);
+		walk->arrays_may_dangle |= thread_is_freeing_a_chain(thread);
+	}
 	for (size_t low = 0, high = walk->frames.count; low + 1 < high; low++, high--) {
 		struct running_frame swapped = walk->frames.items[low];
 

@@ -28,10 +28,13 @@ struct keeper_memory {
 	struct index file_owners;
 };
 
+/* NULL if there can be no search. During the interpreter's teardown, its roots may be gone. */
 static struct keeper_memory *keeper_memory(void)
 {
 	struct keeper_memory **memory = &tracker.walks.memory;
 
+	if (!py.Py_IsInitialized())
+		return NULL;
 	if (!*memory && layout_is_known())
 		table_grow(memory, 0, sizeof(**memory));
 	return *memory;

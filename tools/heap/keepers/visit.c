@@ -45,11 +45,21 @@ static uint32_t link_object_once(struct walk *walk, const py_object *object, uin
 	return link_add_once(walk, object, LINK_OBJECT, parent);
 }
 
+/*
+ * A type hides an object from the collector while that is half made or half destroyed, and then its
+ * traversal is unsafe. Tuples and dicts are hidden only to save time.
+ */
+static bool is_unfinished(const py_object *object)
+{
+	return py.PyObject_IS_GC(object) && !py.PyObject_GC_IsTracked(object) &&
+	       !is_tuple(object) && !is_dict(object);
+}
+
 static void gather(struct walk *walk, const py_object *object, uint32_t parent)
 {
 	const py_object **place;
 
-	if (!link_object_once(walk, object, parent))
+	if (is_unfinished(object) || !link_object_once(walk, object, parent))
 		return;
 	place = vector_add(&walk->instances);
 	if (place)
@@ -98,7 +108,7 @@ static size_t traverse(struct walk *walk, uint32_t link, size_t first, size_t en
 	struct traversal traversal = { .walk = walk, .link = link, .first = first, .end = end };
 	size_t skipped;
 
-	if (function && py.PyObject_IS_GC(object))
+	if (function && py.PyObject_IS_GC(object) && !is_unfinished(object))
 		function(object, take_traversed, &traversal);
 	skipped = MIN(first, traversal.position);
 	walk->steps += skipped / SKIPPED_PER_STEP + (traversal.position - skipped) / TAKEN_PER_STEP;
@@ -216,7 +226,7 @@ static void visit_array(struct walk *walk, uint32_t link, size_t length)
 	targets_claim(&walk->targets, targets_around(&walk->targets, (uintptr_t)array->data), link);
 	take(walk, array->base, link);
 	traverse(walk, link, 0, PART);
-	if (array_owns_objects(array))
+	if (array_owns_objects(array) && !walk->arrays_may_dangle)
 		take_items(walk, link, length);
 }
 

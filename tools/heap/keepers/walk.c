@@ -62,7 +62,8 @@ static bool is_done(const struct frontier *frontier)
 
 bool walk_is_complete(const struct walk *walk)
 {
-	return !walk->full && is_done(&walk->near) && is_done(&walk->far);
+	return !walk->full && !walk->arrays_may_dangle && is_done(&walk->near) &&
+	       is_done(&walk->far);
 }
 
 static void take_turn(struct walk *walk, struct frontier *frontier, size_t steps)

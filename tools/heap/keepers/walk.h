@@ -66,6 +66,7 @@ struct walk {
 	struct index *file_owners; /* outlives the walk */
 	size_t steps, seen_count;
 	bool full;
+	bool arrays_may_dangle; /* see thread_is_freeing_a_chain() */
 
 	struct {
 		const void *type;
