@@ -252,8 +252,17 @@ def test_an_interrupted_get_from_another_node_leaves_its_item_first(far, new_que
 def test_an_item_that_is_slow_to_cross_arrives_once(far, new_queue, monkeypatch):
     queue = new_queue(far)
     queue.put_nowait_batch("ab")
-    monkeypatch.setattr(_remote_port, "RESERVED_SECONDS", 0.002)
-    assert queue.get_nowait() == "a"
+    copy_in, copies = _remote_port.RemotePort._copy_in_now, []
+
+    def copy_in_until_it_is_back(port, message):
+        if not copies:
+            eventually(lambda: queue.qsize() == 2)
+        copies.append(None)
+        return copy_in(port, message)
+
+    monkeypatch.setattr(_remote_port, "RESERVED_SECONDS", 0.1)
+    monkeypatch.setattr(_remote_port.RemotePort, "_copy_in_now", copy_in_until_it_is_back)
+    assert queue.get_nowait() == "a" and len(copies) > 1
     queue.end()
     assert list(queue) == ["b"]
 
