@@ -263,7 +263,7 @@ def open(
 
     `budget` to `mode` are settings. If the arena exists, each that is given must be what it was
     made with or has now, or else `ArenaError` is raised. `timeout` is how long an allocation waits
-    for room, and a `spill_quota` of 0 forbids spill. Opening an arena again returns the same object.
+    for room, and a `spill_quota` of 0 forbids spill. A second open returns the same object.
     """
     if mode is not None and not 0 < mode <= 0o777:
         raise ValueError(f"the mode is {mode:#o}, which is not permission bits (try 0o660)")
