@@ -42,22 +42,22 @@ static bool make_room(struct oa_thread *thread)
 	return true;
 }
 
-int objarena_push_tag(const char *text)
+int objarena_push_tag(const char *tag)
 {
 	struct oa_thread *thread = &oa_thread;
 	char fitted[OBJARENA_TAG_SIZE];
-	struct oa_tag *tag;
+	struct oa_tag *top;
 
 	if (!make_room(thread))
 		return oa_fail_because(-ENOMEM, "cannot push a tag");
-	tag = &thread->tags[thread->nr_tags++];
-	oa_copy_name(fitted, sizeof(fitted), text);
+	top = &thread->tags[thread->nr_tags++];
+	oa_copy_name(fitted, sizeof(fitted), tag);
 	/* A loop that pushes and pops one tag keeps its number, and so stays on the fast path. */
-	if (strcmp(tag->text, fitted) != 0) {
-		oa_copy_name(tag->text, sizeof(tag->text), fitted);
-		tag->serial = *fitted ? ++last_serial : 0;
+	if (strcmp(top->text, fitted) != 0) {
+		oa_copy_name(top->text, sizeof(top->text), fitted);
+		top->serial = *fitted ? ++last_serial : 0;
 	}
-	thread->tag = tag->serial;
+	thread->tag = top->serial;
 	return 0;
 }
 
