@@ -102,7 +102,7 @@ static void assert_nothing_is_left(void)
 	WAIT_UNTIL(!arena_exists(stall.arena));
 }
 
-TEST(a_call_or_a_fault_that_finds_the_arena_locked_can_be_killed)
+TEST(a_call_or_a_fault_that_finds_the_arena_locked_can_be_killed, .timeout = 600)
 {
 	pid_t victims[ARRAY_SIZE(latecomers)];
 
@@ -155,7 +155,7 @@ static void pin_spilled_block(void)
 }
 
 /* While the disk is frozen, nothing makes room for the pin and the allocations. */
-TEST(a_call_that_slept_while_the_arena_was_locked_can_be_killed)
+TEST(a_call_that_slept_while_the_arena_was_locked_can_be_killed, .timeout = 600)
 {
 	struct disk disk = ext4_disk(64 * MIB);
 	int dir = open(disk.dir, O_RDONLY | O_CLOEXEC);

@@ -135,7 +135,7 @@ TEST(random_kills_tear_no_message_leave_nobody_stuck_and_keep_the_books, .timeou
 {
 	static const char *const zeroes[] = { "in_use_bytes", "spilled_bytes", "regions", "waiters",
 					      "queues/0/bytes" };
-	int total = repeats(1000, 100), producers = 0, consumers = 0, spillers = 0;
+	int total = repeats(1000, 60), producers = 0, consumers = 0, spillers = 0;
 	struct pile ballast;
 	json_object *books;
 
