@@ -128,16 +128,24 @@ struct oa_hold *oa_part_unlink(struct oa_queue *queue, struct oa_hold *part)
 	return next;
 }
 
+/* The first part of the message that @part belongs to. */
+struct oa_hold *oa_message_first(struct oa_hold *part)
+{
+	struct oa_queue *queue = oa_to_queue(oa_hold_holder(part));
+
+	while (!list_is_first(&part->queue_link, &queue->messages) &&
+	       list_prev_entry(part, queue_link)->continued)
+		part = list_prev_entry(part, queue_link);
+	return part;
+}
+
 /* Drops the whole message that @part belongs to. May end the queue. */
 void oa_message_drop(struct oa_hold *part)
 {
 	struct oa_queue *queue = oa_to_queue(oa_hold_holder(part));
 	struct oa_hold *next;
 
-	while (!list_is_first(&part->queue_link, &queue->messages) &&
-	       list_prev_entry(part, queue_link)->continued)
-		part = list_prev_entry(part, queue_link);
-	for (; part; part = next) {
+	for (part = oa_message_first(part); part; part = next) {
 		next = oa_part_unlink(queue, part);
 		oa_hold_drop(part);
 	}

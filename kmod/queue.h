@@ -98,6 +98,7 @@ void oa_queue_wake(struct oa_queue *queue);
 u64 oa_queue_rate(const struct oa_queue *queue, enum oa_role role);
 u64 oa_part_link(struct oa_queue *queue, struct oa_hold *part);
 struct oa_hold *oa_part_unlink(struct oa_queue *queue, struct oa_hold *part);
+struct oa_hold *oa_message_first(struct oa_hold *part);
 void oa_message_drop(struct oa_hold *part);
 void oa_queues_drop_all(struct oa_arena *arena);
 

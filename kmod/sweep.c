@@ -156,6 +156,53 @@ static struct oa_hold *first_in_transit(struct oa_region *region)
 	return NULL;
 }
 
+/* Returns its pages, unless they have been counted already. */
+static unsigned long count_once(struct oa_sweep *sweep, struct oa_region *region)
+{
+	if (xa_insert(&sweep->counted, region->id, xa_mk_value(0), OA_GFP) == -EBUSY)
+		return 0;
+	return region->pages;
+}
+
+static unsigned long count_part(struct oa_sweep *sweep, struct oa_hold *part)
+{
+	struct oa_block *block = part->block;
+
+	if (block->nr_holds > 1 || block->region->zone == OA_ZONE_SLAB)
+		return 0;
+	return count_once(sweep, block->region);
+}
+
+static unsigned long count_message(struct oa_sweep *sweep, struct oa_hold *hold)
+{
+	unsigned long pages = 0;
+	struct oa_hold *part;
+	unsigned int i;
+
+	if (oa_hold_kind(hold) == OBJARENA_HOLD_QUEUE)
+		for (part = oa_message_first(hold); part; part = oa_part_next(part))
+			pages += count_part(sweep, part);
+	else
+		for (i = 0; (part = oa_ticket_part(hold, i)); i++)
+			pages += count_part(sweep, part);
+	return pages;
+}
+
+/* For a dry run: the region, and the large parts of its messages that nothing else holds. */
+static unsigned long estimate_release(struct oa_sweep *sweep, struct oa_region *region)
+{
+	unsigned long pages = count_once(sweep, region);
+	struct oa_block *block;
+	struct oa_hold *hold;
+
+	if (!pages)
+		return 0;
+	oa_for_each_block(region, block)
+		oa_for_each_hold(hold, &block->transit_holds)
+			pages += count_message(sweep, hold);
+	return pages;
+}
+
 static void release(struct oa_sweep *sweep, struct oa_region *region, struct oa_outcome *outcome)
 {
 	struct oa_transit transit = oa_region_transit(region, oa_now());
@@ -168,7 +215,7 @@ static void release(struct oa_sweep *sweep, struct oa_region *region, struct oa_
 	else if (transit.unheld_ns < sweep->orphan_ns)
 		sweep->young += region->pages;
 	else
-		outcome->moved = region->pages;
+		outcome->moved = sweep->dry_run ? estimate_release(sweep, region) : region->pages;
 	if (!outcome->moved || sweep->dry_run)
 		return;
 
@@ -269,12 +316,14 @@ void oa_sweep_run(struct oa_sweep *sweep)
 {
 	if (!should_go_on(sweep))
 		return;
+	xa_init(&sweep->counted);
 	sweep->outcome.error = oa_plan_make(sweep->arena, &sweep->scope, &sweep->plan);
 	if (!sweep->plan.count || sweep->dry_run || sweep->scope.kind == OBJARENA_JOB_RELEASE)
 		drive(sweep);
 	else
 		drive_in_lanes(sweep);
 	oa_plan_free(&sweep->plan);
+	xa_destroy(&sweep->counted);
 }
 
 void oa_sweep_log(const struct oa_sweep *sweep, enum objarena_event_kind kind)

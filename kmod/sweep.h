@@ -5,6 +5,8 @@
 #include "plan.h"
 #include "spill.h"
 
+#include <linux/xarray.h>
+
 /* One pass over the regions of a plan. All of it is under the arena's lock. */
 struct oa_sweep {
 	struct oa_arena *arena;
@@ -28,6 +30,7 @@ struct oa_sweep {
 	u64 last_moved_id;
 	unsigned long in_flight;
 	unsigned int errors_in_a_row;
+	struct xarray counted; /* by id: the regions that a dry run would have released */
 };
 
 bool oa_sweep_lacks_space(const struct oa_sweep *sweep);

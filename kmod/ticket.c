@@ -297,6 +297,12 @@ long oa_ioctl_claim(struct oa_client *client, void *argument)
 	return min(result, 0);
 }
 
+/* Of the ticket that @hold is a part of. NULL after the last. */
+struct oa_hold *oa_ticket_part(struct oa_hold *hold, unsigned int index)
+{
+	return index < hold->ticket->count ? hold->ticket->parts[index] : NULL;
+}
+
 /* Drops the whole ticket that @hold is a part of. */
 void oa_ticket_drop(struct oa_hold *hold)
 {

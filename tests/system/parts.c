@@ -285,12 +285,21 @@ static void send_large_parts(const char *middle_tag)
 	OK(objarena_send_parts(queue, parts, 3, 0));
 }
 
+static int64_t dry_release(const char *selector)
+{
+	return json_int(arenactl_json(0, "release %s %s --idle 0s --force --dry-run", case_name(),
+				      selector),
+			"moved_bytes");
+}
+
 PARTS_TEST(releasing_one_part_drops_its_message_and_no_other)
 {
 	open_queue();
 	send_large_parts("before");
 	send_large_parts("unwanted");
 	send_large_parts("after");
+	ck_assert_int_eq(dry_release("--site unwanted"), 3 * LARGE);
+	ck_assert_int_eq(dry_release("--all"), 9 * LARGE);
 	ASSERT_CONTAINS(arenactl(0, "release %s --site unwanted --idle 0s --force", case_name()),
 			"192 KiB");
 	ck_assert(totals().items == 2 && totals().dropped == 1 && totals().bytes == 6 * LARGE);
@@ -315,7 +324,7 @@ PARTS_TEST(a_ticket_in_parts_ends_whole_by_a_release_or_with_its_tether, .loops 
 	}
 	child_join(sender);
 	if (!_i) {
-		ck_assert_int_gt(in_use(arena), 2 * LARGE);
+		ck_assert_int_eq(dry_release("--site unwanted"), 2 * LARGE);
 		arenactl(0, "release %s --site unwanted --idle 0s", case_name());
 	}
 	expect_nothing_in_use();
