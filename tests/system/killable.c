@@ -148,8 +148,8 @@ static void pin_spilled_block(void)
 	struct objarena *arena = open_arena();
 	struct pile pile = pile_up(arena, "pinned.py", 1, 4 * MIB);
 
-	spill_all(stall.arena);
-	pile_up(arena, "resident.py", 1, 14 * MIB);
+	arenactl(0, "spill %s --site pinned.py", case_name());
+	pile_up(arena, "resident.py", 1, 6 * MIB);
 	child_pause();
 	pile_pin(&pile);
 }
