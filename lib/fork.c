@@ -83,10 +83,9 @@ static void after_fork_in_parent(void)
 
 	oa_sync_after_fork_in_parent();
 	cds_list_for_each_entry(arena, &oa_arenas, node) {
-		if (arena->child_fd >= 0) {
+		if (arena->child_fd >= 0)
 			oa_device_close(arena->child_fd);
-			oa_fork_reserve_descriptor(arena);
-		}
+		oa_fork_reserve_descriptor(arena);
 	}
 	resume();
 	errno = fork_error;
@@ -163,6 +162,13 @@ static void after_fork_in_child(void)
 
 static void install_handlers(void)
 {
+	/*
+	 * The handlers use malloc(), so they must run outside those that keep it locked. An allocator
+	 * such as jemalloc installs its own at its first call, which therefore has to come before ours.
+	 */
+	void *volatile first_block = malloc(1);
+
+	free(first_block);
 	handlers_error = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 

@@ -45,8 +45,10 @@ $(eval $(call sanitized_test,undefined,$(SANITIZED_SOURCES)))
 # liburcu misaligns its own readers, and its lists cast their heads to the type of their entries.
 $(BUILD)/undefined/%.o: private LOCAL_CFLAGS += -fno-sanitize=alignment
 
-# It replaces a function of the C library, and so is a program of its own.
+# Each replaces a function of the C library, and so is a program of its own.
 $(call native_test,$(BUILD)/tests/lib/exiting_thread, \
 	tests/lib/alone/exiting_thread.c $(LIBOBJARENA_DOUBLE_SO))
+$(call native_test,$(BUILD)/tests/lib/locking_malloc, \
+	tests/lib/alone/locking_malloc.c $(LIBOBJARENA_DOUBLE_SO))
 
 NATIVE_TESTS += tests/lib/interface

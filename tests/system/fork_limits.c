@@ -77,6 +77,29 @@ TEST(a_child_has_its_data_after_a_fork_with_no_free_descriptor, .setup = allocat
 	ck_assert_uint_eq(after.rlim_cur, limits[_i].rlim_cur);
 }
 
+TEST(a_fork_that_got_no_client_leaves_the_spare_descriptor_for_the_next, .setup = allocate)
+{
+	const char *usual = read_file(PARAMETERS "max_clients");
+	int parameter = open(PARAMETERS "max_clients", O_WRONLY);
+	pid_t child;
+
+	SYS(parameter);
+	SYS(setrlimit(RLIMIT_NOFILE, &limits[0]));
+	use_up_descriptors();
+	SYS(pwrite(parameter, "1", 1, 0));
+	child = fork();
+	if (!child)
+		_exit(0);
+	SYS(pwrite(parameter, usual, strlen(usual), 0));
+	SYS(child);
+	child_join(child);
+
+	use_up_descriptors();
+	CHILD(child)
+		ASSERT_PATTERN(large, LARGE, 1);
+	child_join(child);
+}
+
 TEST(a_child_that_closes_every_descriptor_keeps_its_blocks, .setup = allocate)
 {
 	pid_t child;
