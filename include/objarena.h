@@ -436,7 +436,8 @@ int objarena_revoke(struct objarena *arena, const struct objarena_ticket *ticket
 #define OBJARENA_QUEUE_NEED_PEER (1u << 4)
 
 /*
- * The bounds apply only if the call creates the queue.
+ * If the queue exists, each bound that is given must be the one that it has, or the open fails with
+ * EEXIST. The same goes for OBJARENA_QUEUE_DROP_OLDEST.
  *
  * @max_bytes: by default a quarter of the arena's budget. A larger message passes alone.
  * @max_items: by default there is no such bound.

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "queue.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,6 +56,31 @@ static uint32_t kernel_flags(uint32_t flags)
 	       (flags & OBJARENA_QUEUE_CONSUMER ? OBJARENA_IOC_QUEUE_CONSUMER : 0);
 }
 
+/* An option that is left at zero asks for nothing. */
+static int check_bounds(const struct objarena_queue *queue,
+			const struct objarena_queue_options *options)
+{
+	char has[96];
+
+	if (options->max_bytes && options->max_bytes != queue->max_bytes)
+		snprintf(has, sizeof(has), "a bound of %" PRIu64 " bytes, not %" PRIu64,
+			 queue->max_bytes, options->max_bytes);
+	else if (options->max_items && !queue->max_items)
+		snprintf(has, sizeof(has), "no bound on its items, not %" PRIu64,
+			 options->max_items);
+	else if (options->max_items && options->max_items != queue->max_items)
+		snprintf(has, sizeof(has), "a bound of %" PRIu64 " items, not %" PRIu64,
+			 queue->max_items, options->max_items);
+	else if ((options->flags & OBJARENA_QUEUE_DROP_OLDEST) && !queue->drops_oldest)
+		snprintf(has, sizeof(has), "senders that wait, and does not drop its oldest");
+	else
+		return 0;
+	return oa_fail(
+		-EEXIST,
+		"cannot open queue '%s': it exists, and has %s (give the same bounds in each process that may create it)",
+		queue->name, has);
+}
+
 /* Under the lock, so that a fork's child has the handle only if it also has the open. */
 static int open_in_kernel(struct objarena_queue *queue, const char *name,
 			  const struct objarena_queue_options *options)
@@ -88,6 +115,11 @@ static int open_in_kernel(struct objarena_queue *queue, const char *name,
 	queue->max_bytes = call.max_bytes;
 	queue->max_items = call.max_items;
 	queue->drops_oldest = call.flags & OBJARENA_IOC_QUEUE_DROP_OLDEST;
+	err = check_bounds(queue, options);
+	if (err) {
+		call_on_queue(queue, OBJARENA_IOC_QUEUE_CLOSE);
+		return err;
+	}
 	cds_list_add(&queue->node, &arena->queues);
 	return 0;
 }

@@ -61,7 +61,10 @@ ARENA_TEST(opening_a_queue_says_what_is_wrong)
 	FAILS_NULL(OPEN_QUEUE("q", .flags = OBJARENA_QUEUE_ENDED), EOPNOTSUPP, "flag");
 	FAILS_NULL(OPEN_QUEUE("q", .reserved = 1), E2BIG, "newer field");
 	FAILS_NULL(objarena_receive(queue, NULL, -2), EINVAL, "timeout");
-	ck_assert_int_eq(info_of_queue(MUST(OPEN_QUEUE("q", .max_items = 9))).max_items, 3);
+	FAILS_NULL(OPEN_QUEUE("q", .max_items = 9), EEXIST, "3 items, not 9");
+	FAILS_NULL(OPEN_QUEUE("q", .max_bytes = 4096), EEXIST, "1048576 bytes, not 4096");
+	FAILS_NULL(OPEN_QUEUE("q", .flags = OBJARENA_QUEUE_DROP_OLDEST), EEXIST, "does not drop");
+	ck_assert_int_eq(info_of_queue(MUST(OPEN_QUEUE("q", .max_bytes = MIB))).max_items, 3);
 	objarena_queue_close(MUST(OPEN_QUEUE("gone")));
 	FAILS_NULL(OPEN_QUEUE("gone", .flags = OBJARENA_QUEUE_EXISTING), ENOENT, "has none");
 }
