@@ -3,6 +3,7 @@
 
 import errno
 import queue
+import threading
 import traceback
 from types import FrameType, TracebackType
 
@@ -72,8 +73,18 @@ def _is_signal_handler(frame: FrameType) -> bool:
     return frame.f_back is not None and any(value is frame.f_back for value in values)
 
 
+# Its `error` is the id of this thread's last exception that a second try did not repeat.
+_passing = threading.local()
+
+
+def note_as_passing(error: BaseException) -> None:
+    _passing.error = id(error)
+
+
 def is_the_objects(error: BaseException, raised_in: TracebackType | None) -> bool:
     """Whether a received object caused the error, so that another try would fail too."""
     if not isinstance(error, Exception) or isinstance(error, MemoryError | LaterFormat):
+        return False
+    if vars(_passing).pop("error", None) == id(error):
         return False
     return not any(_is_signal_handler(frame) for frame, _ in traceback.walk_tb(raised_in))

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy
 from numpy.typing import NDArray
 
-from objarena import _native
+from objarena import _errors, _native
 from objarena._errors import LaterFormat
 
 # A message from C; any object; and a bare array, which is common enough to skip the pickler.
@@ -111,3 +111,18 @@ def load(kind: int, stream: Any, buffers: tuple[Any, ...]) -> Any:
 
 def load_received(message: Received) -> Any:
     return load(*message)
+
+
+def load_queued(message: Received) -> Any:
+    """A queue drops an object that fails. A second try rules out a timeout by another thread."""
+    try:
+        return load(*message)
+    except Exception as error:
+        if _errors.is_the_objects(error, error.__traceback__):
+            try:
+                load(*message)
+            except type(error):
+                pass
+            else:
+                _errors.note_as_passing(error)
+        raise

@@ -81,14 +81,14 @@ class Queue(QueueMethods):
     def get(self, block: bool = True, timeout: Time | None = None) -> Any:
         """Takes the oldest object. Raises `queue.Empty`, or `EOFError` after `end()`."""
         wait_ms = _values.wait_ms(block, timeout)
-        return self._opened()[1].begin_receive(wait_ms).then(_message.load_received).committed
+        return self._opened()[1].begin_receive(wait_ms).then(_message.load_queued).committed
 
     def __iter__(self) -> Iterator[Any]:
         """Yields objects until the stream has ended and the queue is empty."""
         while True:
             try:
                 yield (
-                    self._opened()[1].begin_receive(FOREVER).then(_message.load_received).committed
+                    self._opened()[1].begin_receive(FOREVER).then(_message.load_queued).committed
                 )
             except EOFError as error:
                 # One from a deeper frame is the unpickler's, and not the end of the stream.

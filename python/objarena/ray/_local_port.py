@@ -13,7 +13,7 @@ from ray.util.queue import Empty, Full
 
 import objarena
 from objarena import _native
-from objarena._message import Outgoing, load_received
+from objarena._message import Outgoing, load_queued
 from objarena.ray import _messages
 from objarena.ray._errors import EndOfStream
 from objarena.ray._places import Link
@@ -176,13 +176,13 @@ class LocalPort:
         return items
 
     def get(self, wait_ms: int) -> Any:
-        return self._take(wait_ms).then(load_received).committed
+        return self._take(wait_ms).then(load_queued).committed
 
     def get_from_task(self, wait_ms: int, depot: Link) -> Any:
-        return self._take_from_task(wait_ms, depot).then(load_received).committed
+        return self._take_from_task(wait_ms, depot).then(load_queued).committed
 
     async def get_async(self, wait_ms: int) -> Any:
-        return (await self._take_async(wait_ms)).then(load_received).committed
+        return (await self._take_async(wait_ms)).then(load_queued).committed
 
     def get_batch(self, count: int) -> list[Any]:
         items = self.take_batch(count)
@@ -190,7 +190,7 @@ class LocalPort:
             if not items:
                 raise no_item(self.name, count)
             for index in range(count):
-                items[index].then(load_received)
+                items[index].then(load_queued)
             # No signal's handler can run in the middle of this, as it could in a loop.
             return [*map(operator.attrgetter("committed"), items)]
         except BaseException:

@@ -98,7 +98,7 @@ class RemotePort:
             for message in messages:
                 items.append(await self._copy_in(finish, message, deadline))
                 try:
-                    items[-1] = _message.load(*items[-1])
+                    items[-1] = _message.load_queued(items[-1])
                 except Exception as error:
                     if _errors.is_the_objects(error, error.__traceback__):
                         unreadable = len(items) - 1

@@ -309,6 +309,31 @@ def test_an_object_goes_back_to_its_queue_whatever_a_handler_raises(arena, handl
         assert_whole(queue.get_nowait()[1])
 
 
+timeouts = []
+
+
+def time_out_from_outside():
+    """As stopit and func_timeout do it, from their own thread."""
+    while timeouts:
+        thread = ctypes.c_ulong(_thread.get_ident())
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(timeouts.pop()))
+    return "loaded"
+
+
+class Slow:
+    def __reduce__(self):
+        return time_out_from_outside, ()
+
+
+def test_an_object_goes_back_to_its_queue_after_an_asynchronous_exception(arena):
+    queue = arena.queue("slow")
+    queue.put(Slow())
+    timeouts.append(TimeoutError)
+    with pytest.raises(TimeoutError):
+        queue.get()
+    assert queue.get_nowait() == "loaded"
+
+
 def test_an_object_of_a_later_release_stays_in_its_queue(arena):
     queue = arena.queue("mixed")
     queue._opened()[1].send(99, (b"",), (), 0)
