@@ -22,6 +22,7 @@ struct need {
 	struct oa_shortfall shortfall;
 	bool spares_recent;
 	bool for_touch;
+	bool demanded; /* or else the spiller works ahead */
 };
 
 static bool is_of_memory(const struct need *need)
@@ -78,6 +79,7 @@ static bool find_demand_need(struct oa_arena *arena, struct need *need)
 	list_for_each_entry(demand, &arena->autospill.demands, link) {
 		found = demand_need(arena, demand, need);
 		if (found) {
+			need->demanded = true;
 			get_limit(need);
 			break;
 		}
@@ -161,6 +163,7 @@ static bool sweep_for(struct oa_arena *arena, const struct need *need, unsigned 
 			   .under = need->shortfall.memcg,
 			   .spares_recent = need->spares_recent },
 		.for_touch = need->for_touch,
+		.spares_token = need->for_touch || !need->demanded,
 		/* Each sweep walks every region, so it has to be worth it. */
 		.goal = max(need->shortfall.pages,
 			    min(arena->budget / 16, arena->totals.resident / 16UL)),
@@ -185,7 +188,8 @@ static bool sweep_for(struct oa_arena *arena, const struct need *need, unsigned 
 		oa_arena_lock(arena);
 		return true;
 	}
-	if (!need->spares_recent)
+	/* A demand that came during work ahead gets a sweep of its own, which spares less. */
+	if (need->demanded)
 		refuse_demands(arena, need, &sweep.outcome);
 	return false;
 }

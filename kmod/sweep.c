@@ -65,7 +65,7 @@ static bool passes_over(struct oa_sweep *sweep, const struct oa_piece *piece)
 {
 	struct oa_arena *arena = sweep->arena;
 
-	if (sweep->for_touch && oa_swap_token_spares(&arena->swap_token, piece->start))
+	if (sweep->spares_token && oa_swap_token_spares(&arena->swap_token, piece->start))
 		return true;
 	if (oa_sweep_lacks_space(sweep) &&
 	    !oa_pages_have_copies(piece->region, piece->start, piece->end))

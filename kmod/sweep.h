@@ -14,7 +14,8 @@ struct oa_sweep {
 	unsigned long goal;
 	bool force;
 	bool dry_run;
-	bool for_touch; /* spares the swap token's chunks, and goes on when the file is full */
+	bool for_touch; /* goes on when the file is full */
+	bool spares_token; /* passes over the swap token's chunks */
 	u64 orphan_ns; /* for a release: the least */
 	struct oa_lease lease;
 
