@@ -8,10 +8,10 @@
 
 /*
  * A copy of SITES * SITES holds takes a minute, at the kernel's two seconds for each 64 pages. KASAN
- * makes each record larger.
+ * makes each record larger, and far slower to free.
  */
 #define SITES 250
-#define SITES_ON_DEBUG 150
+#define SITES_ON_DEBUG 80
 
 void hold_at_many_sites(struct raw_client *client)
 {
