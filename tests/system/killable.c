@@ -91,22 +91,14 @@ static bool waits_for_the_lock(pid_t pid)
 	return strstr(read_file(format("/proc/%d/status", pid)), "D (disk sleep)");
 }
 
-/* A summary would keep the lock for long from the worker that has all those holds to drop. */
-static bool has_ended(int device)
-{
-	return raw_ioctl(device, OBJARENA_IOC_GET, &RAW(get, .address.id = stall.arena)) == -ESTALE;
-}
-
 /* Whatever a killed call had taken would keep the arena, or be a warning at its end. */
 static void assert_nothing_is_left(void)
 {
 	struct objarena *arena = open_arena();
-	int device = raw_device();
 
 	WAIT_UNTIL(!figure_of(arena, OBJARENA_A_WAITERS) && !info_of(arena).pinned);
 	objarena_close(arena);
-	child_kill(stall.pid);
-	WAIT_UNTIL(has_ended(device));
+	stall_finish(&stall);
 }
 
 TEST(a_call_or_a_fault_that_finds_the_arena_locked_can_be_killed, .timeout = 600)

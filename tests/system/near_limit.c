@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "support/pile.h"
-#include "support/repeats.h"
 #include "support/system.h"
 
 /* Arenas get 36 MiB of it, and the three piles have 72. */
@@ -45,7 +44,6 @@ static void assert_limit_was_never_reached(const char *limited)
 TEST(a_touch_near_the_limit_spills_other_pages_whatever_when_full_says,
      .setup = enter_limited_cgroup, .loops = 3)
 {
-	SKIP_ON_DEBUG();
 	spill_piles(OBJARENA_FULL_FAIL + _i, 4 * MIB);
 	read_piles();
 	assert_limit_was_never_reached(cgroup);
@@ -53,7 +51,6 @@ TEST(a_touch_near_the_limit_spills_other_pages_whatever_when_full_says,
 
 TEST(the_limit_of_an_ancestor_counts_and_a_block_makes_room_for_itself)
 {
-	SKIP_ON_DEBUG();
 	cgroup = cgroup_create(CGROUP_ROOT, 0);
 	cgroup_enter(cgroup_create(cgroup, 0));
 	arena = open_arena(.budget = GIB);
@@ -69,7 +66,6 @@ TEST(a_toucher_that_pays_for_a_full_owner_stays_within_its_own_limit, .setup = e
 {
 	const char *owners = cgroup;
 
-	SKIP_ON_DEBUG();
 	spill_piles(OBJARENA_FULL_FAIL, 4 * MIB);
 	enter_limited_cgroup();
 	cgroup_set_limit(owners, cgroup_current(owners) + MIB);
@@ -83,7 +79,6 @@ TEST(system_calls_make_room_as_a_touch_does, .setup = enter_limited_cgroup)
 {
 	int sink = open_disk_file(O_DIRECT);
 
-	SKIP_ON_DEBUG();
 	spill_piles(OBJARENA_FULL_FAIL, PILE_BYTES);
 	SYS(madvise(*piles[0].blocks, PILE_BYTES, MADV_POPULATE_READ));
 	SYS(mlock(*piles[1].blocks, PILE_BYTES));
@@ -155,7 +150,6 @@ TEST(a_touch_spills_no_arena_of_another_user, .setup = enter_limited_cgroup)
 {
 	pid_t bob;
 
-	SKIP_ON_DEBUG();
 	spill_piles(OBJARENA_FULL_FAIL, 4 * MIB);
 	CHILD(bob) {
 		struct pile own;
@@ -176,7 +170,6 @@ TEST(restored_pages_make_room_when_the_spill_file_is_full, .setup = enter_limite
 {
 	struct pile unspilled;
 
-	SKIP_ON_DEBUG();
 	spill_piles(OBJARENA_FULL_FAIL, 4 * MIB);
 	arenactl(0, "set %s --spill-quota 1M", case_name());
 	unspilled = pile_up(arena, "cache.py", 4, 4 * MIB);
@@ -265,7 +258,6 @@ TEST(a_touch_near_the_end_of_the_hosts_memory_spills_other_pages)
 	pid_t reader;
 	int status;
 
-	SKIP_ON_DEBUG();
 	spill_piles(OBJARENA_FULL_FAIL, 4 * MIB);
 	CHILD(reader)
 		read_on_a_full_host(strtoll(before, NULL, 10));

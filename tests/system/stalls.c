@@ -7,7 +7,6 @@
 
 #include "support/disk.h"
 #include "support/probe.h"
-#include "support/repeats.h"
 #include "support/stall.h"
 #include "support/system.h"
 #include "support/text.h"
@@ -52,17 +51,19 @@ static void lock_alices_arena(void)
 	lock_an_arena(STALL_BY_ALICE);
 }
 
-static void lock_alices_arena_on_stock_kernels(void)
-{
-	SKIP_ON_DEBUG();
-	lock_alices_arena();
-}
-
 static void unlock_alices_arena(void)
 {
 	ck_assert(is_listed_as_locked(stall.arena));
 	stall_end(&stall);
 }
+
+/* Its end takes a while, in which the next case would see it and its event. */
+static void end_alices_arena(void)
+{
+	stall_finish(&stall);
+}
+
+#define WITH_ALICES_ARENA .setup = lock_alices_arena, .teardown = end_alices_arena, .timeout = 600
 
 static void work_as_bob(volatile uint64_t *own)
 {
@@ -75,7 +76,7 @@ static void work_as_bob(volatile uint64_t *own)
 	arenactl(0, "spill %s --all", case_name());
 }
 
-TEST(an_arena_that_stays_locked_stalls_no_other_user, .setup = lock_alices_arena_on_stock_kernels)
+TEST(an_arena_that_stays_locked_stalls_no_other_user, WITH_ALICES_ARENA)
 {
 	volatile uint64_t *bobs_arena = shared_memory(sizeof(*bobs_arena));
 	struct request request = job_request(stall.arena, OBJARENA_JOB_RESTORE);
@@ -101,8 +102,7 @@ static const struct {
 	{ "restore --all", "estored" },
 };
 
-TEST(commands_on_every_arena_go_on_without_a_locked_one_and_say_so,
-     .setup = lock_alices_arena_on_stock_kernels)
+TEST(commands_on_every_arena_go_on_without_a_locked_one_and_say_so, WITH_ALICES_ARENA)
 {
 	struct objarena *own = MUST(objarena_open("unlocked", NULL));
 	struct command commands[ARRAY_SIZE(on_every_arena)];
@@ -120,17 +120,15 @@ TEST(commands_on_every_arena_go_on_without_a_locked_one_and_say_so,
 	unlock_alices_arena();
 }
 
-TEST(a_containers_root_is_another_user_than_the_hosts)
+TEST(a_containers_root_is_another_user_than_the_hosts, .teardown = end_alices_arena, .timeout = 600)
 {
-	SKIP_ON_DEBUG();
 	lock_an_arena(STALL_BY_A_CONTAINERS_ROOT);
 	ASSERT_CONTAINS(run_command("arenactl stat").err, "name it, to wait for it");
 	unlock_alices_arena();
 }
 
 /* The second request waits for the first one's dump, under a lock of all generic netlink. */
-TEST(a_dump_that_waits_for_an_arena_lets_go_of_its_socket, .setup = lock_alices_arena,
-     .timeout = 600)
+TEST(a_dump_that_waits_for_an_arena_lets_go_of_its_socket, WITH_ALICES_ARENA)
 {
 	struct request request = request_for(OBJARENA_CMD_SUMMARY, stall.arena);
 	volatile unsigned int *turns = shared_memory(sizeof(*turns));
@@ -155,7 +153,6 @@ TEST(a_reader_far_over_memory_high_does_not_keep_the_lock)
 	struct raw_client client = raw_open(16 * MIB);
 	pid_t reader;
 
-	SKIP_ON_DEBUG();
 	hold_at_many_sites(&client);
 	CHILD(reader) {
 		struct request request = request_for(OBJARENA_CMD_SUMMARY, client.info.arena);
@@ -180,8 +177,7 @@ static bool sleeps_in_the_kernel(pid_t pid)
 	return strstr(read_file(format("/proc/%d/status", pid)), "D (disk sleep)");
 }
 
-TEST(whoever_names_a_locked_arena_waits_until_a_timeout_or_a_kill,
-     .setup = lock_alices_arena_on_stock_kernels)
+TEST(whoever_names_a_locked_arena_waits_until_a_timeout_or_a_kill, WITH_ALICES_ARENA)
 {
 	struct command patient = command_start("arenactl events id:%ju --no-follow",
 					       (uintmax_t)stall.arena);
@@ -210,8 +206,7 @@ static size_t refusals_shown(const struct command *follower)
 	return count_occurrences(peek_descriptor(follower->out_fd), "\"refused\"");
 }
 
-TEST(the_events_of_a_locked_arena_come_late_and_others_come_once,
-     .setup = lock_alices_arena_on_stock_kernels)
+TEST(the_events_of_a_locked_arena_come_late_and_others_come_once, WITH_ALICES_ARENA)
 {
 	struct command follower = command_start("arenactl events --past --json");
 	struct objarena *own = MUST(objarena_open("unlocked", NULL));
@@ -238,8 +233,7 @@ static bool logs_alices_site(void)
 	return strstr(totals, "8192 KiB resident, 0 spilled");
 }
 
-TEST(an_oom_kill_logs_a_locked_arenas_sites_later_and_delays_no_clean_up,
-     .setup = lock_alices_arena, .timeout = 600)
+TEST(an_oom_kill_logs_a_locked_arenas_sites_later_and_delays_no_clean_up, WITH_ALICES_ARENA)
 {
 	volatile uint64_t *bobs_arena = shared_memory(sizeof(*bobs_arena));
 	pid_t bob;

@@ -14,11 +14,4 @@ static inline int repeats(int full, int on_debug)
 	return kernel && !strcmp(kernel, "debug") && !getenv("FULL_COUNTS") ? on_debug : full;
 }
 
-/* For a case that is too slow there even once, and takes the module's locks as another does. */
-#define SKIP_ON_DEBUG()                                                           \
-	do {                                                                      \
-		if (!repeats(1, 0))                                               \
-			test_skip("left to the stock kernels, or FULL_COUNTS=1"); \
-	} while (0)
-
 #endif

@@ -92,3 +92,14 @@ void stall_end(const struct stall *stall)
 	write_file(cgroup_file(stall->cgroup, "memory.high"), "max");
 	child_await(stall->pid);
 }
+
+/* It asks for no summary, which would keep the lock from the worker that drops all those holds. */
+void stall_finish(const struct stall *stall)
+{
+	int device = raw_device();
+
+	child_kill(stall->pid);
+	WAIT_UNTIL(raw_ioctl(device, OBJARENA_IOC_GET, &RAW(get, .address.id = stall->arena)) ==
+		   -ESTALE);
+	close(device);
+}

@@ -30,6 +30,9 @@ void stall_begin(const struct stall *stall);
 /* Fails the case unless the arena is still locked. */
 void stall_end(const struct stall *stall);
 
+/* Kills the client, and waits until its arena has ended. */
+void stall_finish(const struct stall *stall);
+
 /* Gives the client a ledger that takes megabytes to copy or to report. */
 void hold_at_many_sites(struct raw_client *client);
 
