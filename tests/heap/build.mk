@@ -27,6 +27,9 @@ $(HEAP_PROGRAMS)/musl: tests/heap/programs/foreign.c
 	$(call announce,CC)
 	$(Q)mkdir -p $(@D) && musl-gcc -Wall -o $@ $<
 
+# Built here too, it has flags for the linters.
+TEST_HELPERS += $(call objects,tests/heap/programs/foreign.c)
+
 TEST_HELPERS += $(addprefix $(HEAP_PROGRAMS)/,allocate static sanitized \
 	other_python late_python containers containers.so launch musl stacks)
 
