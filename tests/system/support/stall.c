@@ -7,11 +7,11 @@
 #include "system.h"
 
 /*
- * A copy of SITES * SITES holds takes a minute, at the kernel's two seconds for each 64 pages. KASAN
- * makes each record larger, and far slower to free.
+ * A copy of SITES * SITES holds takes up to a minute, at the kernel's two seconds for each 64 pages.
+ * KASAN makes each record larger, and far slower to free.
  */
 #define SITES 250
-#define SITES_ON_DEBUG 80
+#define SITES_ON_DEBUG 100
 
 void hold_at_many_sites(struct raw_client *client)
 {
