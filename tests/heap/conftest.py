@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 import pathlib
 import shutil
-import subprocess
 import tempfile
 
 import pytest
-from tracking import HERE, PYTHON
+from tracking import PYTHON
+
+from environments import prefix_with
 
 
 @pytest.fixture(autouse=True)
@@ -23,9 +24,4 @@ def runs(monkeypatch):
 def python(request):
     if request.param == "3.11":
         return PYTHON
-    command = [HERE / "environment", f"python={request.param}"]
-    result = subprocess.run(command, stdout=subprocess.PIPE, text=True)
-    if result.returncode == 77:
-        pytest.skip("needs micromamba or conda")
-    result.check_returncode()
-    return f"{result.stdout.strip()}/bin/python"
+    return prefix_with(f"python={request.param}") + "/bin/python"

@@ -18,18 +18,14 @@ from tracking import (
     run,
 )
 
+from environments import prefix_with
+
 LAUNCH = PROGRAMS / "launch"
 WAYS = ["execv", "execlp", "fexecve", "execveat", "posix_spawn", "posix_spawnp", "system", "popen"]
 
 
 def build_with_old_glibc(program):
-    result = subprocess.run(
-        [HERE / "environment", "sysroot_linux-64=2.17"], stdout=subprocess.PIPE, text=True
-    )
-    if result.returncode == 77:
-        pytest.skip("needs micromamba or conda")
-    result.check_returncode()
-    root = f"{result.stdout.strip()}/x86_64-conda-linux-gnu/sysroot"
+    root = prefix_with("sysroot_linux-64=2.17") + "/x86_64-conda-linux-gnu/sysroot"
     flags = [f"--sysroot={root}", f"-B{root}/usr/lib64", f"-L{root}/usr/lib64"]
     flags += [f"-Wl,-rpath,{root}/lib64,--dynamic-linker,{root}/lib64/ld-linux-x86-64.so.2"]
     subprocess.run(["gcc", *flags, "-o", program, HERE / "programs/foreign.c"], check=True)
